@@ -10,6 +10,8 @@ enum ExitStatus : int { Clean = 0, FirmwareFailed = 1, WrongCall = 2 };
 ExitStatus runCommand(Arguments& arguments);
 ExitStatus fuzzCommand(Arguments& arguments);
 ExitStatus replayCommand(Arguments& arguments);
+ExitStatus exploreCommand(Arguments& arguments);
+ExitStatus generateCommand(Arguments& arguments);
 ExitStatus coverageCommand(Arguments& arguments);
 ExitStatus compareCommand(Arguments& arguments);
 ExitStatus benchCommand(Arguments& arguments);

@@ -11,6 +11,7 @@
 #include "fuzz/adequacy/meter.h"
 #include "fuzz/adequacy/suite.h"
 #include "fuzz/campaign_file.h"
+#include "oracle/spec/load.h"
 #include "sched/case_file.h"
 
 namespace micafuzz {
@@ -32,22 +33,11 @@ bool holdsCases(const std::string& operand) {
   return start == kZstdMagic;
 }
 
-std::vector<std::filesystem::path> caseFilesUnder(const std::filesystem::path& folder) try {
-  std::vector<std::filesystem::path> paths;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    if (entry.path().extension() == ".case" && entry.is_regular_file()) paths.push_back(entry.path());
-  }
-  std::ranges::sort(paths);
-  return paths;
-} catch (const std::filesystem::filesystem_error& error) {
-  throw InputError(fmt::format("{}: {}", folder.string(), error.code().message()));
-}
-
 // The cases of one operand: a case file, or a folder, with its campaign's corpus if it has one.
 std::vector<CaseSource> storedCases(const std::filesystem::path& operand) {
   std::vector<CaseSource> cases;
   for (const auto& path : std::filesystem::is_directory(operand) ? caseFilesUnder(operand) : std::vector{operand}) {
-    cases.push_back({path, [path] { return readCaseFile(path); }});
+    cases.push_back({path, [path] { return readCaseFile(path, loadSpecification); }});
   }
   if (std::optional<StoredCampaign> found = readCampaign(operand)) {
     const auto campaign = std::make_shared<const StoredCampaign>(*std::move(found));
@@ -75,10 +65,10 @@ std::vector<CaseSource> findCases(const Arguments& arguments) {
     return {{"the command line", [given] { return given; }}};
   }
   for (const char* option :
-       {"time",         "schedule",    "scenario",        "adc",          "board",        "clock",
-        "fuses",        "resets",      "idle-adc",        "eeprom",       "serial-flash", "motes",
-        "stagger",      "boot-spread", "clock-spread",    "topology",     "range",        "bit-errors",
-        "network-seed", "sensors",     "avrora-schedule", "avrora-sensor"}) {
+       {"time",         "schedule",    "scenario",        "adc",           "board",        "clock",
+        "fuses",        "resets",      "idle-adc",        "eeprom",        "serial-flash", "motes",
+        "stagger",      "boot-spread", "clock-spread",    "topology",      "range",        "bit-errors",
+        "network-seed", "sensors",     "avrora-schedule", "avrora-sensor", "spec"}) {
     if (arguments.has(option)) throw InputError(fmt::format("--{} is for firmware; a case has its own inputs", option));
   }
   std::vector<CaseSource> cases;

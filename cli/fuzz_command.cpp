@@ -7,6 +7,7 @@
 #include "cli/fuzz_options.h"
 #include "cli/html/page.h"
 #include "cli/mpi_cluster.h"
+#include "cli/specification_output.h"
 #include "cli/stop_request.h"
 #include "fuzz/campaign_file.h"
 #include "fuzz/report.h"
@@ -14,10 +15,6 @@
 
 namespace micafuzz {
 namespace {
-
-std::string counted(u64 count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string describe(const CampaignStatus& status, u64 earlierRuns) {
   return fmt::format("{} runs in {:.1f}s ({:.0f}/s), {} of {} branch edges, {} strike points, {}", status.runs,
@@ -86,6 +83,7 @@ ExitStatus lead(const Arguments& arguments, const CampaignOptions& options, Camp
   };
   const CampaignStatus status = runCampaign(options, hooks, earlier, cluster);
   showProgress("");
+  if (options.given.specification) printRequirements(*options.given.specification, status.obligations);
   printFindings(report, status);
   if (status.exhaustive) printExhaustive(*status.exhaustive, options);
   printResult(describe(status, earlier.checkpoint.runs));

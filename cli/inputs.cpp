@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "cli/hardware_options.h"
 #include "cli/network_options.h"
+#include "oracle/spec/load.h"
 #include "sched/scenario_file.h"
 #include "sched/units.h"
 
@@ -28,7 +29,19 @@ void declareTestCase(Arguments& arguments) {
   declareHardware(arguments);
   arguments.declare("schedule", "FILE", "interrupts for the first mote, one `VECTOR TIME` a line");
   arguments.declare("scenario", "FILE", "a whole test case: motes, time, messages, sensor values and interrupts");
+  declareSpecification(arguments, "a specification in Lua: what the firmware must do, and what its world can do");
   declareNetwork(arguments);
+}
+
+void declareSpecification(Arguments& arguments, const char* meaning) { arguments.declare("spec", "FILE", meaning); }
+
+void readSpecification(const Arguments& arguments, TestCase& test) {
+  if (const auto file = arguments.text("spec")) {
+    test.specification = loadSpecification(*file, readFile(*file), test);
+    for (const std::string& warning : test.specification->warnings()) printNote("warning: " + warning);
+  } else if (!test.specification && !test.steps.empty()) {
+    throw InputError("the scenario has steps, so it needs its specification; give --spec");
+  }
 }
 
 TestCase readTestCase(const Arguments& arguments, std::optional<Cycle> defaultDuration) {
@@ -53,6 +66,7 @@ TestCase readTestCase(const Arguments& arguments, std::optional<Cycle> defaultDu
   test.duration = readTime(arguments, "time", test.clock).value_or(test.duration);
   readMoteOptions(arguments, test);
   readNetwork(arguments, test);
+  readSpecification(arguments, test);
   test.sort();
   return test;
 }

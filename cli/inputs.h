@@ -8,9 +8,12 @@
 
 namespace micafuzz {
 
-// The firmware files, --time, --adc, --schedule and --scenario.
+// The firmware files, --time, --adc, --schedule, --scenario and --spec.
 void declareTestCase(Arguments& arguments);
 TestCase readTestCase(const Arguments& arguments, std::optional<Cycle> defaultDuration = std::nullopt);
+
+void declareSpecification(Arguments& arguments, const char* meaning);
+void readSpecification(const Arguments& arguments, TestCase& test);
 
 std::optional<Cycle> readTime(const Arguments& arguments, const std::string& option, Clock clock);
 

@@ -19,12 +19,18 @@ constexpr auto kCommands = std::to_array<Command>({
     {"fuzz", "FIRMWARE...", "Search interrupt schedules for failures.", "main.exe --time 2s --budget 1min",
      fuzzCommand},
     {"replay", "CASE", "Repeat a case exactly, and tell how it failed.", "micafuzz-out/cases/1.case", replayCommand},
+    {"explore", "[FIRMWARE...]", "Unfold a specification's model, scenario or environment.",
+     "store.elf --spec store.lua --dot store.dot", exploreCommand},
+    {"generate", "[FIRMWARE...]", "Write cases from a specification's model, and run them.",
+     "lock.elf --spec lock.lua --method w --out suite", generateCommand},
     {"coverage", "CASE...", "Measure what cases, folders of them or a run of firmware cover.",
      "micafuzz-out --dot contexts.dot --lcov coverage.info", coverageCommand},
     {"compare", "EXPECTED ACTUAL", "Show the first difference between two recorded traces.",
      "old.trace new.trace --tolerance 2ms --channels radio,uart", compareCommand},
     {"bench", "[FIRMWARE...]", "Measure simulated MHz and schedules a second, on one core.", "main.exe", benchCommand},
 });
+
+constexpr std::string_view kCommandNames = "run, fuzz, replay, explore, generate, coverage, compare or bench";
 
 void printOverview() {
   printResult("micafuzz: a cycle-accurate ATmega128 and mica2 emulator that fuzzes interrupt schedules\n");
@@ -37,7 +43,7 @@ void printOverview() {
 }
 
 ExitStatus dispatch(const std::vector<std::string>& words) {
-  if (words.empty()) throw InputError("name a command: run, fuzz, replay, coverage, compare or bench; see --help");
+  if (words.empty()) throw InputError(fmt::format("name a command: {}; see --help", kCommandNames));
   for (const Command& command : kCommands) {
     if (words.front() != command.name) continue;
     Arguments arguments({words.begin() + 1, words.end()},
@@ -50,7 +56,7 @@ ExitStatus dispatch(const std::vector<std::string>& words) {
   } else if (words.front() == "--help" || words.front() == "-h" || words.front() == "help") {
     printOverview();
   } else {
-    throw InputError(quote(words.front()) + " is not a command; use run, fuzz, replay, coverage, compare or bench");
+    throw InputError(fmt::format("{} is not a command; use {}", quote(words.front()), kCommandNames));
   }
   return Clean;
 }

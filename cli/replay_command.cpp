@@ -5,6 +5,7 @@
 #include "cli/inputs.h"
 #include "cli/recording.h"
 #include "cli/run_output.h"
+#include "oracle/spec/load.h"
 #include "oracle/watched_trial.h"
 
 namespace micafuzz {
@@ -12,11 +13,13 @@ namespace micafuzz {
 ExitStatus replayCommand(Arguments& arguments) {
   RunOutput::declareOptions(arguments);
   arguments.declare("write-scenario", "FILE", "also write the case's inputs as a scenario that `run` takes");
+  declareSpecification(arguments, "judge by this specification, in place of the case's own");
   LiveRun::declareOptions(arguments);
   if (!arguments.parse()) return Clean;
   if (arguments.files().size() != 1) throw InputError("name one case file; see --help");
 
-  const CaseFile stored = readCaseFile(arguments.files().front());
+  CaseFile stored = readCaseFile(arguments.files().front(), loadSpecification);
+  readSpecification(arguments, stored.test);
   if (stored.timingModel != kTimingModel) {
     printNote(fmt::format("warning: the case was found with timing model {}, and this is {}", stored.timingModel,
                           kTimingModel));

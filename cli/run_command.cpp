@@ -10,6 +10,7 @@ namespace micafuzz {
 ExitStatus runCommand(Arguments& arguments) {
   declareTestCase(arguments);
   declareKeep(arguments);
+  arguments.declare("seed", "N", "with --spec: seed of its free choices");
   RunOutput::declareOptions(arguments);
   arguments.declare("expect", "FILE",
                     "fail at the first difference from a trace; runs as long as the trace by default");
@@ -31,8 +32,12 @@ ExitStatus runCommand(Arguments& arguments) {
     throw InputError("--tolerance and --channels go with --expect");
   }
 
-  Trial trial(readTestCase(arguments, expected ? std::optional(expected->duration()) : std::nullopt), {},
-              {.cpu = {.engine = readEngine(arguments)}, .watched = watched});
+  TestCase test = readTestCase(arguments, expected ? std::optional(expected->duration()) : std::nullopt);
+  if (const auto seed = arguments.integer("seed", 0, 0xFFFFFFFF)) {
+    if (!test.specification) throw InputError("--seed goes with --spec");
+    test.seeds = {{0, static_cast<u32>(*seed)}};
+  }
+  Trial trial(test, {}, {.cpu = {.engine = readEngine(arguments)}, .watched = watched});
   RunOutput output(arguments, trial.subject(), watched);
   const Recording recording(arguments);
   LiveRun live(arguments, trial);

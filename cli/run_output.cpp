@@ -7,12 +7,15 @@
 #include "cli/console.h"
 #include "cli/inputs.h"
 #include "cli/live/serial_cable.h"
+#include "cli/specification_output.h"
 #include "oracle/event_json.h"
+#include "sched/units.h"
 
 namespace micafuzz {
 namespace {
 
 constexpr std::size_t kMostEntriesListed = 10;
+constexpr std::size_t kMostWaitingRemarks = 1000;
 
 }  // namespace
 
@@ -40,9 +43,49 @@ RunOutput::RunOutput(const Arguments& arguments, Simulation& simulation, const s
   if (tracing_.usesStandardOutput()) format_ = Format::None;
   if (const auto file = arguments.text("record"))
     trace_ = std::make_unique<TraceWriter>(*file, simulation.test(), watched);
+  if (simulation.participant() == nullptr) return;
+  simulation.participant()->onPrint = [this](const Participant::Remark& remark) {
+    remarks_.push_back(remark);
+    if (remarks_.size() > kMostWaitingRemarks) showRemarksUntil(remarks_.front().cycle);
+  };
+}
+
+void RunOutput::showRemarksUntil(Cycle cycle) {
+  for (; !remarks_.empty() && remarks_.front().cycle <= cycle; remarks_.pop_front()) {
+    const auto& [time, text] = remarks_.front();
+    if (format_ == Format::Jsonl) {
+      printResult(nlohmann::ordered_json{{"cycle", time}, {"node", 0}, {"type", "print"}, {"text", text}}.dump());
+    } else {
+      say(fmt::format("{}spec: {}", formatMoment(time, simulation_.test().clock), text));
+    }
+  }
+}
+
+void RunOutput::showRequirements() const {
+  const Participant* participant = simulation_.participant();
+  if (participant == nullptr) return;
+  const TestCase& test = simulation_.test();
+  if (participant->hasStepsLeft() && !simulation_.failedNode())
+    printNote("warning: the run ended before its steps did; give a longer --time");
+  const std::vector<u64>& counts = participant->counts();
+  if (format_ != Format::Jsonl) {
+    for (const std::string& line : requirementLines(*test.specification, counts)) say(line);
+    return;
+  }
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    const auto& [requirement, name] = test.specification->obligations()[index];
+    printResult(nlohmann::ordered_json{{"cycle", lastCycle_},
+                                       {"node", 0},
+                                       {"type", "requirement"},
+                                       {"requirement", requirement},
+                                       {"case", name},
+                                       {"count", counts[index]}}
+                    .dump());
+  }
 }
 
 void RunOutput::add(const Event& event) {
+  showRemarksUntil(event.cycle);
   lastCycle_ = event.cycle;
   tracing_.add(event);
   if (trace_) trace_->add(event, simulation_);
@@ -67,8 +110,10 @@ void RunOutput::finish() {
   if (uartFile_) uartFile_->commit();
   if (trace_) trace_->commit();
   tracing_.finish();
+  showRemarksUntil(kNever);
   summariseSchedule();
   showStatistics();
+  showRequirements();
 }
 
 void RunOutput::showStatistics() const {

@@ -1,6 +1,7 @@
 // Where the events and the verdict of one run go: for `run` and `replay` alike.
 #pragma once
 
+#include <deque>
 #include <memory>
 
 #include "cli/arguments.h"
@@ -18,7 +19,7 @@ class RunOutput {
   RunOutput(const Arguments& arguments, Simulation& simulation, const std::vector<u16>& watched);
 
   void add(const Event& event);
-  // Completes the files, and gives the level that the schedule needed and the statistics.
+  // Completes the files, and gives the level that the schedule needed, the statistics and the requirements.
   void finish();
 
   void report(const Failure& failure, const Story* story);
@@ -30,6 +31,8 @@ class RunOutput {
   void say(std::string_view line) const;
   void summariseSchedule() const;
   void showStatistics() const;
+  void showRemarksUntil(Cycle cycle);
+  void showRequirements() const;
 
   const Simulation& simulation_;
   Format format_;
@@ -37,6 +40,7 @@ class RunOutput {
   TracingOutput tracing_;
   std::unique_ptr<OutputFile> uartFile_;
   std::unique_ptr<TraceWriter> trace_;
+  std::deque<Participant::Remark> remarks_;  // the specification prints ahead of the events
   Cycle lastCycle_ = 0;
   std::vector<std::size_t> entriesReached_;  // by node
   std::size_t entriesWithoutEffect_ = 0;

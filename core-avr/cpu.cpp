@@ -78,6 +78,7 @@ void Cpu::wait(Cycle limit) {
     state_.activity = Activity::Running;
     bus_.wake();
     if (probes_.flow != nullptr) probes_.flow->wokeUp(state_);
+    if (probes_.hooks != nullptr) probes_.hooks->wokeUp();
   }
 }
 

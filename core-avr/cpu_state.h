@@ -23,6 +23,7 @@ enum class StopReason : u8 {
   WatchdogReset,
   UnhandledInterrupt,
   FlashBusy,
+  SpecificationBroken,
 };
 
 struct CpuState {

@@ -51,6 +51,7 @@ struct Instruction {
   // Filled in by Program, which knows the neighbours.
   Landmark landmark = Landmark::None;
   bool resizesFrame = false;  // a write to SPL or SPH of a value computed from SP
+  bool isHooked = false;
   u16 branchIndex = 0;
 
   constexpr bool isConditional() const { return takenCycles != 0; }

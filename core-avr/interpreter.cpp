@@ -41,6 +41,7 @@ inline void Interpreter::store(u16 address, u8 value, bool resizesFrame) {
   if (address > RAMEND) {
     accessExternal(address, value);
   } else if (address >= kSramStart || address < kIoStart) {
+    if (program_.hooksStoreTo(address)) probes_.hooks->storing(address, value);
     cpu_.data[address] = value;
   } else if (address == SREG) {
     cpu_.justEnabled = bit(value, I) && cpu_.flags[I] == 0;
@@ -128,6 +129,7 @@ void Interpreter::sleep() {
   if (cpu_.flags[I] == 0 && !bus_.awaitsReset()) return cpu_.stop(StopReason::Halted);
   cpu_.activity = Activity::Sleeping;
   if (probes_.flow != nullptr) probes_.flow->fellAsleep(cpu_);
+  if (probes_.hooks != nullptr) probes_.hooks->fellAsleep();
 }
 
 // The PC and the time are already past the instruction.
@@ -254,6 +256,7 @@ void Interpreter::meetNonCode() {
 
 [[gnu::always_inline]] inline void Interpreter::advance() {
   const Instruction& instruction = program_.at(cpu_.pc);
+  if (instruction.isHooked && !probes_.hooks->reached()) return;
   cpu_.justEnabled = false;
   if (bit(cpu_.data[SPMCSR], RWWSB) && cpu_.pc < kNrwwStart) return cpu_.stop(StopReason::FlashBusy);
   if (!instruction.isExecutable()) return meetNonCode();
@@ -263,6 +266,7 @@ void Interpreter::meetNonCode() {
   cpu_.now += instruction.cycles;
   ++cpu_.instructions;
   execute(instruction);
+  if (probes_.hooksEveryStep) probes_.hooks->stepped();
 }
 
 void Interpreter::step() { advance(); }
@@ -286,6 +290,7 @@ void Interpreter::enterInterrupt() {
   cpu_.pc = low16((inBootSection ? program_.bootStart() : 0) + vector * kWordsPerVector);
   cpu_.now += kInterruptEntryCycles;
   for (StepObserver* observer : probes_.steps) observer->entered(cpu_, vector, start);
+  if (probes_.hooks != nullptr) probes_.hooks->entered(vector);
 }
 
 }  // namespace micafuzz

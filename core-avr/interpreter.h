@@ -20,6 +20,7 @@ class Interpreter {
   bool undisturbedBefore(Cycle limit) const {
     return cpu_.now < limit && cpu_.now < cpu_.deadline && cpu_.activity == Activity::Running && !cpu_.interruptDue();
   }
+  bool mustRunEveryStep() const { return probes_.hooksEveryStep; }
   u16 stackFloor() const { return cpu_.onOwnStack ? kSramStart : program_.staticEnd(); }
 
  private:

@@ -1,4 +1,4 @@
-// Ways to look at a running CPU. None can change its state.
+// Ways to look at a running CPU. Only Hooks may change its state.
 #pragma once
 
 #include <vector>
@@ -43,12 +43,33 @@ class StepObserver {
   // A load or store in data space, the stack's too, before it takes effect.
   virtual void accessed(const CpuState& /*cpu*/, u16 /*address*/, bool /*isStore*/) {}
   virtual void wasReset(const CpuState& /*cpu*/) {}
+  // A hook has changed the registers or the PC.
+  virtual void wasDiverted(const CpuState& /*cpu*/) {}
+};
+
+// They run at the code and data that the Program has marked, on both engines alike. All else keeps its speed.
+class Hooks {
+ public:
+  virtual ~Hooks() = default;
+
+  // Before a marked instruction. Says whether it is still to run.
+  virtual bool reached() = 0;
+  // Before a store to a marked address takes effect.
+  virtual void storing(u16 address, u8 value) = 0;
+  // After each instruction while Probes::hooksEveryStep is set.
+  virtual void stepped() = 0;
+  // After an interrupt's entry.
+  virtual void entered(Vector vector) = 0;
+  virtual void fellAsleep() = 0;
+  virtual void wokeUp() = 0;
 };
 
 struct Probes {
   std::vector<BranchCount> branches;  // empty when coverage is off
   FlowObserver* flow = nullptr;
   std::vector<StepObserver*> steps;
+  Hooks* hooks = nullptr;
+  bool hooksEveryStep = false;
 };
 
 }  // namespace micafuzz

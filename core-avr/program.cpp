@@ -32,7 +32,9 @@ bool Program::isCode(u16 pc) const {
 }
 
 void Program::decodeWord(u16 pc) {
+  const bool isHooked = code_[pc].isHooked;
   code_[pc] = isCode(pc) ? decode(pc, wordAt(pc), wordAt(low16(pc + 1))) : kOutside;
+  code_[pc].isHooked = isHooked;
   code_[pc].resizesFrame = resizesFrame(*this, pc);
 }
 
@@ -87,6 +89,15 @@ void Program::load(u16 number, const FlashPage& contents) {
     const bool isOriginal = next != branches_.end() && *next == pc;
     code_[pc].branchIndex = isOriginal ? low16(next - branches_.begin()) : low16(pc % std::max(branchCount(), 1U));
   }
+}
+
+void Program::hookCode(u16 pc) {
+  if (pc < words_ && !std::exchange(code_[pc].isHooked, true)) ++version_;
+}
+
+void Program::hookStores(u16 address) {
+  hookedStores_.resize(RAMEND + 1);
+  if (std::exchange(hookedStores_.at(address), 1) == 0) ++version_;
 }
 
 void Program::mark(std::optional<u16> pc, Landmark landmark) {

@@ -35,8 +35,16 @@ class Program {
   void restore(const FlashPages& pages);
   FlashPage page(u16 number) const;
   void rewrite(u16 number, const FlashPage& contents);
-  // Changes whenever flash does.
+  // Changes whenever flash or a mark does.
   u64 version() const { return version_; }
+
+  // Marks for the CPU's Hooks. They are no part of the state, and are never taken back.
+  void hookCode(u16 pc);
+  void hookStores(u16 address);
+  bool hooksStoreTo(u16 address) const { return hooksStores() && hookedStores_[address] != 0; }
+  bool hooksStores() const { return !hookedStores_.empty(); }
+  // A byte for each address up to RAMEND, if there are any marks.
+  const u8* hookedStores() const { return hookedStores_.data(); }
 
  private:
   static constexpr Instruction kOutside{};
@@ -64,6 +72,7 @@ class Program {
   std::vector<Instruction> code_;
   u32 words_;
   std::vector<u16> marked_;
+  Bytes hookedStores_;
   u16 staticEnd_ = kSramStart;
   std::array<VectorSet, 2> handled_{};
 };

@@ -51,6 +51,7 @@ class Platform {
   const Mcu& mcu() const { return mcu_; }
   Cpu& cpu() { return cpu_; }
   const Cpu& cpu() const { return cpu_; }
+  Program& program() { return program_; }
   const Program& program() const { return program_; }
 
  private:

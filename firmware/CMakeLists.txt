@@ -19,6 +19,7 @@ add_firmware(oscilloscope-fixed oscilloscope.c DRIVERS timer adc serial message 
 add_avr_program(bootloader SOURCES bootloader.c OPTIONS -Wl,--section-start=.text=0x1e000)
 add_dependencies(firmware avr-bootloader)
 
+include(specified/examples.cmake)
 add_subdirectory(races)
 add_subdirectory(idioms)
 add_subdirectory(experiment)

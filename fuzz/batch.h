@@ -69,7 +69,8 @@ struct Harvest {
   std::map<u32, u8> tries;
   Cycle surveyedUntil = kNever;  // if it ended before the lead did
   bool leftUntried = false;
-  u64 unmodelled = 0;  // by Feature
+  u64 unmodelled = 0;            // by Feature
+  std::vector<u64> obligations;  // of the specification: the runs that met each
 };
 
 }  // namespace micafuzz

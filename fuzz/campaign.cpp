@@ -47,7 +47,9 @@ class Campaign {
         planner_(options, earlier.checkpoint.runs),
         findings_(options),
         runs_(earlier.checkpoint.runs),
-        history_(earlier.checkpoint.history) {
+        history_(earlier.checkpoint.history),
+        obligations_(earlier.checkpoint.obligations) {
+    obligations_.resize(options.given.specification ? options.given.specification->obligations().size() : 0);
     knowledge_.coverage.add(earlier.checkpoint.features);
     for (const Corpus::Entry& entry : earlier.checkpoint.corpus)
       planner_.corpus().add(entry.lead, entry.novelty, planner_.random());
@@ -98,7 +100,8 @@ class Campaign {
             findings_.count(Severity::Warning),
             findings_.suppressed(),
             unmodelled_,
-            tally_};
+            tally_,
+            obligations_};
   }
 
   // Returns whether to go on, the same on every rank.
@@ -154,7 +157,7 @@ class Campaign {
   void saveCheckpoint(bool isLast) {
     if (cluster_.rank != 0 || !hooks_.onCheckpoint) return;
     const double before = elapsed();
-    Checkpoint checkpoint{runs_, {}, knowledge_.coverage.features(), history_};
+    Checkpoint checkpoint{runs_, {}, knowledge_.coverage.features(), history_, obligations_};
     for (const Corpus::Entry* entry : planner_.corpus().entries()) checkpoint.corpus.push_back(*entry);
     hooks_.onCheckpoint(std::move(checkpoint), status(), isLast);
     constexpr double kSearchingToSaving = 50;
@@ -164,6 +167,7 @@ class Campaign {
   void merge(Harvest& harvest) {
     const u64 runsBefore = std::exchange(runs_, runs_ + harvest.runs);
     unmodelled_ |= harvest.unmodelled;
+    std::ranges::transform(harvest.obligations, obligations_, obligations_.begin(), std::plus{});
     for (const auto& [index, tries] : harvest.tries)
       knowledge_.tries[index] = low(std::min(knowledge_.tries[index] + tries, 0xFF));
     for (Harvest::Novel& novel : harvest.novel)
@@ -200,6 +204,7 @@ class Campaign {
   Findings findings_;
   u64 runs_;
   std::vector<Checkpoint::Sample> history_;
+  std::vector<u64> obligations_;
   std::size_t jobsInAll_ = 1;
   u64 unmodelled_ = 0;
   std::optional<ExhaustiveTally> tally_;

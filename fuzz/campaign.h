@@ -23,6 +23,7 @@ struct CampaignStatus {
   std::size_t suppressed = 0;
   u64 unmodelled = 0;  // by Feature
   std::optional<ExhaustiveTally> exhaustive{};
+  std::vector<u64> obligations{};  // of the specification: the runs that met each
 };
 
 // What a campaign needs to go on later.
@@ -36,6 +37,7 @@ struct Checkpoint {
   std::vector<Corpus::Entry> corpus;  // the most telling first
   std::vector<u64> features;
   std::vector<Sample> history;
+  std::vector<u64> obligations{};
 };
 
 struct EarlierFinding {

@@ -6,6 +6,7 @@
 
 #include "core-avr/input.h"
 #include "fuzz/encoding.h"
+#include "oracle/spec/load.h"
 #include "sched/scenario_file.h"
 #include "sched/units.h"
 
@@ -29,6 +30,7 @@ nlohmann::json headOf(const Checkpoint& checkpoint) {
   nlohmann::json head{
       {"runs", checkpoint.runs}, {"features", checkpoint.features}, {"history", nlohmann::json::array()}};
   for (const auto& [runs, edges, strikes] : checkpoint.history) head["history"].push_back({runs, edges, strikes});
+  if (!checkpoint.obligations.empty()) head["obligations"] = checkpoint.obligations;
   return head;
 }
 
@@ -39,7 +41,7 @@ nlohmann::json encode(const Corpus::Entry& entry) {
 }
 
 Checkpoint decodeHead(const nlohmann::json& head) {
-  Checkpoint checkpoint{head.at("runs"), {}, head.at("features"), {}};
+  Checkpoint checkpoint{head.at("runs"), {}, head.at("features"), {}, head.value("obligations", std::vector<u64>{})};
   for (const nlohmann::json& sample : head.at("history"))
     checkpoint.history.push_back({sample.at(0), sample.at(1), sample.at(2)});
   return checkpoint;
@@ -72,7 +74,7 @@ void writeCheckpoint(const std::filesystem::path& folder, const Checkpoint& chec
 
 std::optional<StoredCampaign> readCampaign(const std::filesystem::path& folder) {
   if (std::error_code ignored; !exists(checkpointIn(folder), ignored)) return std::nullopt;
-  StoredCampaign stored{readCaseFile(inputsIn(folder)), {}};
+  StoredCampaign stored{readCaseFile(inputsIn(folder), loadSpecification), {}};
   StoredReader reader(checkpointIn(folder), "campaign", kCampaignVersion);
   try {
     const nlohmann::json head = nlohmann::json::parse(reader.readLine().value_or(""));
@@ -93,7 +95,11 @@ bool hasSameInputs(const StoredCampaign& stored, const CampaignOptions& options)
   const CaseFile ours = inputsOf(options);
   const auto fileOf = [](const SharedImage& image) -> const std::string& { return image->file; };
   const auto firmwareOf = [](const MoteSetup& mote) -> const std::string& { return mote.image->file; };
-  return std::ranges::equal(theirs.test.motes, ours.test.motes, {}, firmwareOf, firmwareOf) &&
+  const auto textOf = [](const TestCase& test) {
+    return test.specification ? std::optional(test.specification->text()) : std::nullopt;
+  };
+  return textOf(theirs.test) == textOf(ours.test) &&
+         std::ranges::equal(theirs.test.motes, ours.test.motes, {}, firmwareOf, firmwareOf) &&
          std::ranges::equal(theirs.golden.images, ours.golden.images, {}, fileOf, fileOf) &&
          theirs.golden.registers == ours.golden.registers && theirs.scheduler == ours.scheduler &&
          theirs.test.level == ours.test.level && formatScenario(theirs.test) == formatScenario(ours.test);

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "core-avr/random.h"
 #include "fuzz/batch.h"
-#include "fuzz/random.h"
 
 namespace micafuzz {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <map>
 
-#include "fuzz/random.h"
+#include "core-avr/random.h"
 
 namespace micafuzz {
 

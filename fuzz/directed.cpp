@@ -277,6 +277,9 @@ class DirectedSearch {
     if (!runner_.watchUntil(time + kAfterStrike, kStepsAfterStrike + (time - from))) return;
     const bool hasGolden = !runner_.options().golden.images.empty();
     if (hasGolden && !runner_.runUntil(time + kAfterStrike + runner_.options().golden.tolerance)) return;
+    if (test.specification &&
+        !runner_.runUntil(time + (prospect == Prospect::Remote ? kAfterStrike / 8 : kAfterStrike)))
+      return;
     Lead lead{{}, lead_.node, time, time + 2 * kAfterStrike, mix(lead_.salt, time) | 1, lead_.depth + 1};
     lead.lookBack = std::min(longestHold_, cyclesPerStep_ * kStepsOfLead / 4);
     runner_.judge(std::move(lead), prospect != Prospect::Remote || random_.oneIn(8));

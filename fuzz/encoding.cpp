@@ -15,6 +15,7 @@ nlohmann::json encode(const TestCase& test) {
 TestCase decodeCase(const nlohmann::json& encoded, const TestCase& given) {
   TestCase test;
   for (const MoteSetup& mote : given.motes) test.addMote(mote.image);
+  test.specification = given.specification;
   test.level = parseLevel(encoded.at("assumes").get<std::string>());
   parseScenario("scenario", encoded.at("scenario").get<std::string>(), std::nullopt, test);
   test.sort();
@@ -31,11 +32,13 @@ nlohmann::json encode(const Harvest& harvest) {
                        {"symptom", {symptom.node, symptom.reason, symptom.place, symptom.race, symptom.severity}},
                        {"run", run}});
   }
-  return {harvest.runs, novel, failing, harvest.tries, harvest.surveyedUntil, harvest.leftUntried, harvest.unmodelled};
+  return {
+      harvest.runs,       novel, failing, harvest.tries, harvest.surveyedUntil, harvest.leftUntried, harvest.unmodelled,
+      harvest.obligations};
 }
 
 Harvest decodeHarvest(const nlohmann::json& fields, const TestCase& given) {
-  Harvest harvest{fields[0], {}, {}, fields[3], fields[4], fields[5], fields[6]};
+  Harvest harvest{fields[0], {}, {}, fields[3], fields[4], fields[5], fields[6], fields[7]};
   for (const nlohmann::json& novel : fields[1])
     harvest.novel.push_back({decodeLead(novel["lead"], given), novel["features"]});
   for (const nlohmann::json& failing : fields[2]) {

@@ -15,17 +15,6 @@ constexpr Cycle kBeforeFirstDecision = 512;
 constexpr Cycle kFinestGrid = 32;
 constexpr std::size_t kMostStates = 4'000'000;  // beyond them nothing is lost but merging
 
-// What lies below SP is dead, unless there is a heap; and so is the end of a hold that is over.
-u64 hashOfLiveState(const Mote& mote, bool hasHeap) {
-  PlatformState state = mote.board().state();
-  const u16 floor = mote.board().program().staticEnd();
-  if (!hasHeap && state.cpu.sp >= floor && state.cpu.sp <= RAMEND) {
-    std::fill(&state.cpu.data[floor], &state.cpu.data[state.cpu.sp] + 1, 0);
-  }
-  for (Cycle& until : state.mcu.heldUntil.times) until = until < state.cpu.now ? kNever : until;
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&state), sizeof state});
-}
-
 class Enumeration {
  public:
   Enumeration(Runner& runner, const std::function<bool(Harvest&)>& goOn)
@@ -33,7 +22,6 @@ class Enumeration {
         goOn_(goOn),
         scope_(*runner.options().exhaustive),
         given_(runner.options().given.motes[scope_.node]) {
-    hasHeap_ = !isElfWithSymbols() || given_.image->symbols.variable("__brkval") != nullptr;
     runner_.survey().isInScope = [this](const Scene& scene, const WatchedStep& step) { return isInScope(scene, step); };
   }
   Enumeration(const Enumeration&) = delete;
@@ -58,8 +46,6 @@ class Enumeration {
     std::vector<InterruptEvent> held;
   };
 
-  bool isElfWithSymbols() const { return !given_.image->symbols.variables().empty(); }
-
   // A function's scope takes in what it calls, and the handlers that strike it.
   bool isInScope(const Scene& scene, const WatchedStep& step) {
     const CpuState& cpu = scene.cpu;
@@ -82,10 +68,11 @@ class Enumeration {
     const Mote& mote = runner_.simulation().mote(scope_.node);
     const Platform::Bulk bulk = mote.board().bulk();
     if (runner_.simulation().moteCount() > 1 || runner_.trial().isBusy() || !runner_.options().golden.images.empty() ||
-        !bulk.flash.empty() || !bulk.devices.serialFlash.empty() || !bulk.devices.externalSram.empty()) {
+        !bulk.flash.empty() || !bulk.devices.serialFlash.empty() || !bulk.devices.externalSram.empty() ||
+        node.test.specification) {
       return false;
     }
-    const u64 hash = hashOfLiveState(mote, hasHeap_);
+    const u64 hash = mote.hashOfLiveState();
     const auto met = states_.find(hash);
     if (met != states_.end() && met->second >= node.left) return true;
     if (states_.size() < kMostStates) states_[hash] = node.left;
@@ -194,7 +181,6 @@ class Enumeration {
   const std::function<bool(Harvest&)>& goOn_;
   const ExhaustiveScope& scope_;
   const MoteSetup& given_;
-  bool hasHeap_;
   std::optional<u16> spInFunction_;
   std::vector<Cycle> rootBoundaries_;
   std::set<u16> instructions_;

@@ -82,6 +82,7 @@ std::optional<std::size_t> Findings::add(Harvest::Failing failing, const std::fu
 
 std::optional<std::size_t> Findings::restore(const CaseFile& stored, u64 run) {
   TestCase test = stored.test;
+  test.specification = options_.given.specification;
   for (std::size_t node = 0; node < test.motes.size(); ++node)
     test.motes[node].image = options_.given.motes[node].image;
   const std::optional<Failure> failure = trial_.recall(test, stored.watch, stored.failureKind, stored.failureCycle);

@@ -18,7 +18,7 @@ std::optional<unsigned> receiverOf(Vector vector) {
 InterruptEvent InterruptEvent::ofDevice(const Mote& mote, Vector vector, Cycle due, Cycle period) {
   InterruptEvent event{vector, period > 1 ? Means::Hold : Means::None, due, period};
   const std::optional<unsigned> port = receiverOf(vector);
-  if (!port) return event;
+  if (!port || mote.isDriven()) return event;
   const Usart& usart = mote.board().state().mcu.usarts[*port];
   event.means = Means::Byte;
   event.frameStart = due - std::min(due, usart.cyclesUntilReceived(mote.board().mcu().chip()));
@@ -69,6 +69,10 @@ void InterruptEvent::move(MoteSetup& setup, Cycle time) const {
 void FreeSources::note(const Mote& mote) {
   const Platform& board = mote.board();
   everEnabled |= board.state().mcu.chip.enabled;
+  if (mote.isDriven()) {
+    everEnabled &= ~(kPinVectors | only(USART0_RX_vect) | only(USART1_RX_vect));
+    return;
+  }
   for (unsigned port = 0; port < 2; ++port) {
     const Usart& usart = board.state().mcu.usarts[port];
     if (!usart.isReceiving(board.mcu().chip())) continue;

@@ -5,6 +5,8 @@
 
 namespace micafuzz {
 
+constexpr VectorSet kPinVectors = 0xFF << INT0_vect;
+
 struct InterruptEvent {
   enum class Means : u8 {
     None,   // its cause lasts, or is a given pin

@@ -14,8 +14,6 @@ constexpr u64 kMostBlindEntries = 32;
 constexpr Cycle kRadioByteCycles = Medium::kLatency;
 constexpr i64 kWatchCrystalTolerance = 50;  // ppm
 
-constexpr VectorSet kPinVectors = 0xFF << INT0_vect;
-
 }  // namespace
 
 void Mutator::begin(const TestCase& parent, std::span<const ComparedValue> comparisons) {
@@ -35,7 +33,7 @@ Mutant Mutator::mutate(const TestCase& parent, std::span<const ComparedValue> co
   begin(parent, comparisons);
   isBlind_ = false;
   for (u64 wanted = random_.oneIn(2) ? 1 : random_.logBetween(1, 5); wanted > 0;) {
-    if ((this->*random_.pick(kMutations))()) --wanted;  // changePhase applies sooner or later
+    if (changeChoices() || (this->*random_.pick(kMutations))()) --wanted;  // changePhase applies sooner or later
   }
   test().sort();
   if (mutant_.hasNewInput) queueMessages();
@@ -53,6 +51,7 @@ Mutant Mutator::guess(const TestCase& parent) {
   for (const auto addInput : {&Mutator::changeSensor, &Mutator::sendUartBytes, &Mutator::sendRadioMessage}) {
     for (u64 left = random_.logBetween(0, kMostBlindEntries / 2); left > 0; --left) (this->*addInput)();
   }
+  changeChoices();
   test().sort();
   return std::move(mutant_);
 }
@@ -202,7 +201,7 @@ bool Mutator::sendUartBytes() {
 // What the motes send themselves is the best guess at what they understand.
 bool Mutator::sendRadioMessage() {
   std::vector<Transmission>& air = test().radio;
-  if (!profile().listens || !given_.radio.empty() || air.size() >= kMostAddedInputs) return false;
+  if (!profile().listens || !given_.radio.empty() || given_.isDriven() || air.size() >= kMostAddedInputs) return false;
   const std::vector<Transmission>& known =
       !air.empty() && random_.oneIn(2) ? air : random_.pick(profiles_).transmissions.items;
   const std::optional<Packet> heard =
@@ -238,7 +237,7 @@ bool Mutator::changeMessage() {
 // Noise drowns one packet, or all links get bit errors.
 bool Mutator::loseMessage() {
   const std::vector<Transmission>& sent = random_.pick(profiles_).transmissions.items;
-  if (sent.empty() || test().motes.size() == 1) return false;
+  if (sent.empty() || test().motes.size() == 1 || given_.isDriven()) return false;
   const Transmission& lost = random_.pick(sent);
   if (given_.topology.bitErrorsPerBillion == 0 && random_.oneIn(8)) {
     test().topology.bitErrorsPerBillion = static_cast<u32>(random_.logBetween(100'000, 10'000'000));
@@ -264,6 +263,14 @@ bool Mutator::moveMessage() {
     return changedAt(list[index].time);
   };
   return move(mote().uart[random_.below(2)]) || move(mote().pins) || move(test().radio);
+}
+
+// The way to other inputs or answers from a specification is to let it choose otherwise.
+bool Mutator::changeChoices() {
+  if (!given_.specification || !given_.specification->makesChoices()) return false;
+  if (test().seeds.size() >= kMostAddedInputs || !random_.oneIn(isBlind_ ? 1 : 3)) return false;
+  test().seeds.push_back({random_.oneIn(4) ? 0 : moment(), static_cast<u32>(random_.next())});
+  return changedAt(test().seeds.back().time);
 }
 
 // Such a case cannot fork from a snapshot, so it is tried seldom while anything else applies.

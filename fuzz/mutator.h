@@ -41,6 +41,7 @@ class Mutator {
   bool changeMessage();
   bool loseMessage();
   bool moveMessage();
+  bool changeChoices();
   bool changePhase();
 
   void begin(const TestCase& parent, std::span<const ComparedValue> comparisons);

@@ -22,7 +22,8 @@ struct ExhaustiveScope {
 };
 
 struct CampaignOptions {
-  TestCase given;  // sorted
+  TestCase given;                   // sorted
+  std::vector<TestCase> seedCases;  // sorted, with the images and specification of `given`
   Golden golden;
   SchedulerNames scheduler;
   Suppressions suppressions;

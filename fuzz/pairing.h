@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "fuzz/random.h"
+#include "core-avr/random.h"
 #include "fuzz/survey.h"
 
 namespace micafuzz {

@@ -24,7 +24,11 @@ Planner::Planner(const CampaignOptions& options, u64 earlierRuns)
   for (std::size_t node = 0; node < options.given.motes.size(); ++node) {
     if (++swept[options.given.motes[node].image] > kMostMotesOfAnImage) continue;
     sweeps_.push_back({atLevel(options.given, options.level), low16(node), 0, options.given.duration});
+    for (const TestCase& seed : options.seedCases)
+      sweeps_.push_back({atLevel(seed, options.level), low16(node), 0, seed.duration});
   }
+  for (const TestCase& seed : options.seedCases)
+    corpus_.add({atLevel(seed, options.level)}, Coverage::Novelty::Edge, random_);
 }
 
 Batch Planner::next() {
@@ -50,6 +54,11 @@ std::vector<Batch> Planner::planRound(std::size_t widest, u64 runsLeft) {
   // The user's own schedule is tried as it stands, whatever level that needs.
   if (rounds_++ == 0) return {{Batch::Kind::AsGiven, {options_.given}, random_.next(), 1}};
   std::vector<Batch> batches;
+  for (; seedsRun_ < options_.seedCases.size() && batches.size() < std::min<u64>(widest, runsLeft); ++seedsRun_) {
+    batches.push_back(
+        {Batch::Kind::AsGiven, {atLevel(options_.seedCases[seedsRun_], options_.level)}, random_.next(), 1});
+  }
+  if (!batches.empty()) return batches;
   for (; runsLeft > 0 && batches.size() < std::min<u64>(widest, rounds_ - 1); runsLeft -= batches.back().runs) {
     Batch& batch = batches.emplace_back(next());
     batch.seed = random_.next();

@@ -30,6 +30,7 @@ class Planner {
   Corpus corpus_;
   std::deque<Lead> sweeps_;
   std::array<std::deque<Lead>, 2> leads_;  // after a new edge, and after a new flow between contexts
+  std::size_t seedsRun_ = 0;
   u64 rounds_ = 0;
   u64 batches_ = 0;
 };

@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "core-avr/random.h"
 #include "fuzz/interrupt_event.h"
-#include "fuzz/random.h"
 #include "oracle/event.h"
 
 namespace micafuzz {

@@ -6,6 +6,7 @@
 
 #include "core-avr/input.h"
 #include "fuzz/campaign_file.h"
+#include "oracle/spec/load.h"
 
 namespace micafuzz {
 namespace {
@@ -54,7 +55,7 @@ std::vector<EarlierFinding> Report::readFindings() const {
       for (const nlohmann::json& each : report.value(list, nlohmann::json::array())) {
         const std::string name = each.at("case");
         if (!exists(folder_ / name)) continue;  // the user is done with it
-        CaseFile stored = readCaseFile(folder_ / name);
+        CaseFile stored = readCaseFile(folder_ / name, loadSpecification);
         if (stored.test.motes.size() == options_.given.motes.size())
           findings.push_back({std::move(stored), each.value("run", u64{0}), name});
       }
@@ -79,6 +80,7 @@ std::optional<Resumption> Report::begin(Resume resume) {
     return std::nullopt;
   }
   for (Corpus::Entry& entry : stored->checkpoint.corpus) {
+    entry.lead.test.specification = options_.given.specification;
     for (std::size_t node = 0; node < options_.given.motes.size(); ++node) {
       entry.lead.test.motes[node].image = options_.given.motes[node].image;
     }
@@ -148,6 +150,11 @@ void Report::update(const CampaignStatus& status) const {
                             {"instructions", tally->instructions}, {"vectors", nlohmann::ordered_json::array()}};
     forEachVector(tally->vectors,
                   [&](Vector vector) { report["exhaustive"]["vectors"].push_back(kVectors[vector].name); });
+  }
+  for (std::size_t index = 0; index < status.obligations.size(); ++index) {
+    const auto& [requirement, name] = options_.given.specification->obligations()[index];
+    report["requirements"].push_back(
+        {{"requirement", requirement}, {"case", name}, {"runs", status.obligations[index]}});
   }
   OutputFile file(folder_ / "report.json");
   file.write(report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");

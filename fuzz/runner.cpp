@@ -277,6 +277,15 @@ Coverage::Novelty Runner::judge(Lead asLead, bool looksForHang) {
   for (std::size_t node = 0; level <= Level::Shifted && node < run.moteCount(); ++node) {
     harvest_.unmodelled |= run.mote(node).board().state().mcu.chip.warned;
   }
+  if (const Participant* participant = run.participant()) {
+    const std::vector<u64>& counts = participant->counts();
+    harvest_.obligations.resize(counts.size());
+    for (std::size_t index = 0; index < counts.size(); ++index) {
+      if (counts[index] == 0) continue;
+      ++harvest_.obligations[index];
+      noteFeature(coverage_.traitFeature(0, Coverage::Trait::ComparedValue, mix(~index)));
+    }
+  }
   judgeRaces(run.test(), level);
   if (const std::optional<Symptom> symptom = trial.symptom()) {
     if (!isNews(*symptom, level)) return Coverage::Novelty::None;

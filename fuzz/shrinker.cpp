@@ -26,6 +26,9 @@ class Shrinker {
         attempt([&](TestCase& test) { test.level = Level{level}; });
       attempt([&](TestCase& test) { test.topology = given.topology; });
       attempt([&](TestCase& test) { test.radio = given.radio; });
+      attempt([&](TestCase& test) { test.seeds = given.seeds; });
+      thin(
+          [](TestCase & test) -> auto& { return test.seeds; }, isAnything);
       if (given.radio.empty())
         thin(
             [](TestCase & test) -> auto& { return test.radio; }, isAnything);

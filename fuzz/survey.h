@@ -4,9 +4,9 @@
 #include <map>
 #include <unordered_map>
 
+#include "core-avr/random.h"
 #include "fuzz/coverage.h"
 #include "fuzz/interrupt_event.h"
-#include "fuzz/random.h"
 #include "oracle/races/race_watcher.h"
 
 namespace micafuzz {

@@ -20,6 +20,7 @@ void scramblePayload(Bytes& contents, const std::optional<Message>& message, Ran
 std::vector<u8> freeChannels(const Mote& mote, const MoteSetup& given) {
   const PlatformState& state = mote.board().state();
   std::vector<u8> channels;
+  if (mote.isDriven()) return channels;
   for (u8 channel = state.radio.chip.mode() == Cc1000::Mode::Off ? 0 : 1; channel < kAnalogChannels; ++channel) {
     if (bit(state.mcu.analog.sampled(), channel) &&
         std::ranges::count(given.sensors, channel, &SensorValue::channel) == 0) {

@@ -1,12 +1,12 @@
 // Other data for a case whose timing is to stay: many a race does harm only with certain values.
 #pragma once
 
-#include "fuzz/random.h"
+#include "core-avr/random.h"
 #include "sched/mote.h"
 
 namespace micafuzz {
 
-// The channels that the mote has sampled, and to which neither the user nor the radio gives a value.
+// The channels that the mote has sampled, and to which neither the user, a specification nor the radio gives a value.
 std::vector<u8> freeChannels(const Mote& mote, const MoteSetup& given);
 
 // Each channel takes a new value at each of these times. The case has to be sorted afterwards.

@@ -72,6 +72,7 @@ std::pair<std::string, std::string> kindAndSummary(const CpuState& cpu, const Pr
 Symptom symptomOf(u16 node, const CpuState& cpu) {
   switch (cpu.stopReason) {
     case StopReason::Exited:
+    case StopReason::SpecificationBroken:
     case StopReason::UnhandledInterrupt: return {node, cpu.stopReason, cpu.stopDetail};
     // The compiler may share one call among several assertions.
     case StopReason::AssertionFailed: return {node, cpu.stopReason, u32{cpu.pair(kAssertLine)} << 16 | cpu.lastPc};
@@ -97,6 +98,9 @@ Failure failureOf(const Race& race) {
 
 Failure failureOf(const Simulation& simulation, u16 node) {
   const CpuState& cpu = simulation.mote(node).cpuState();
+  if (cpu.stopReason == StopReason::SpecificationBroken) {
+    return {symptomOf(node, cpu), cpu.now, "specification", simulation.participant()->violation()};
+  }
   auto [kind, summary] =
       kindAndSummary(cpu, simulation.mote(node).board().program(), simulation.test().motes[node].image);
   return {symptomOf(node, cpu), cpu.now, std::move(kind), std::move(summary)};

@@ -1,4 +1,4 @@
-// Misbehaviour that needs no specification to be recognised.
+// The ways in which a run fails.
 #pragma once
 
 #include <string>
@@ -11,10 +11,10 @@
 namespace micafuzz {
 
 // Beside kRaceKindNames.
-constexpr std::array<std::string_view, 11> kOtherFailureKinds{
+constexpr std::array<std::string_view, 12> kOtherFailureKinds{
     "abort",          "assertion",      "illegal-instruction", "outside-program",
     "outside-memory", "stack-overflow", "unexpected-reset",    "unhandled-interrupt",
-    "flash-busy",     "exit",           "golden-difference"};
+    "flash-busy",     "exit",           "golden-difference",   "specification"};
 
 // How a run failed, cheap enough to take after every run.
 struct Symptom {

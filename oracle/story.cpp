@@ -205,6 +205,9 @@ Story investigate(const TestCase& test, const Failure& failure) {
   }
   Narrator narrator = beginWith(symptom.node);
   narrator.tellRadio(test.radio);
+  if (const Participant* participant = simulation.participant()) {
+    for (const auto& [cycle, text] : participant->deeds()) narrator.add(cycle, text);
+  }
   if (accesses.size() < 2) narrator.tellLastStrikes(firstDisturbance == kNever ? 0 : firstDisturbance);
   for (std::size_t i = 0; i < accesses.size(); ++i) narrator.tellAccess(accesses[i], stacks[i]);
 

@@ -13,7 +13,9 @@ namespace {
 
 using nlohmann::json;
 
-constexpr int kCaseVersion = 1;
+// Only a case with a specification is written as version 2: a release that would run it without must refuse it.
+constexpr int kPlainCaseVersion = 1;
+constexpr int kCaseVersion = 2;
 constexpr std::size_t kMostImageBytes = 4 * kMaxFileBytes;
 
 std::string nextLine(StoredReader& reader) {
@@ -62,19 +64,28 @@ void writeCaseFile(const std::filesystem::path& path, const CaseFile& contents) 
     for (const u16 address : contents.golden.registers) body["golden"]["registers"].push_back(kRegisters[address].name);
   }
 
-  StoredWriter writer(path, "case", kCaseVersion);
+  const SharedSpecification& specification = contents.test.specification;
+  if (specification)
+    body["specification"] = printable(std::filesystem::path(specification->name()).filename().string());
+
+  StoredWriter writer(path, "case", specification ? kCaseVersion : kPlainCaseVersion);
   writer.writeLine(body.dump());
   for (const SharedImage& image : images) writer.writeLine(toHex({image->file.begin(), image->file.end()}));
+  if (specification) writer.writeLine(toHex({specification->text().begin(), specification->text().end()}));
   writer.commit();
 }
 
-CaseFile readCaseFile(const std::filesystem::path& path) {
+CaseFile readCaseFile(const std::filesystem::path& path, SpecificationLoader load) {
   StoredReader reader(path, "case", kCaseVersion);
   CaseFile contents;
   contents.timingModel = reader.timingModel();
   try {
     const json body = json::parse(nextLine(reader));
     const std::vector<SharedImage> images = readImages(reader, body.at("images"));
+    const bool isSpecified = body.contains("specification");
+    if (isSpecified && load == nullptr) reader.fail("a case with a specification cannot be used here");
+    const std::optional<Bytes> specification = isSpecified ? fromHex(nextLine(reader)) : Bytes{};
+    if (!specification) reader.fail("the specification is not hexadecimal");
     if (reader.readLine()) reader.fail("unexpected data after the images");
     for (const json& index : body.at("motes")) contents.test.addMote(images.at(index));
     if (contents.test.motes.empty()) reader.fail("the case has no mote");
@@ -82,6 +93,10 @@ CaseFile readCaseFile(const std::filesystem::path& path) {
     contents.failureKind = body.at("failure").at("kind");
     contents.failureCycle = body.at("failure").at("cycle");
     parseScenario(path.string() + ": scenario", body.at("scenario").get<std::string>(), std::nullopt, contents.test);
+    if (isSpecified) {
+      contents.test.specification =
+          load(body["specification"], {specification->begin(), specification->end()}, contents.test);
+    }
     contents.scheduler = body.value("scheduler", "");
     if (body.contains("watch")) {
       contents.watch = {body["watch"].at("node"), body["watch"].at("from")};
@@ -105,6 +120,17 @@ CaseFile readCaseFile(const std::filesystem::path& path) {
   }
   contents.test.sort();
   return contents;
+}
+
+std::vector<std::filesystem::path> caseFilesUnder(const std::filesystem::path& folder) try {
+  std::vector<std::filesystem::path> paths;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() == ".case" && entry.is_regular_file()) paths.push_back(entry.path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+} catch (const std::filesystem::filesystem_error& error) {
+  throw InputError(fmt::format("{}: {}", folder.string(), error.code().message()));
 }
 
 }  // namespace micafuzz

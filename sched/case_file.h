@@ -33,8 +33,11 @@ struct CaseFile {
   std::string scheduler{};  // as for --scheduler
 };
 
-// Both throw InputError.
+// All throw InputError.
 void writeCaseFile(const std::filesystem::path& path, const CaseFile& contents);
-CaseFile readCaseFile(const std::filesystem::path& path);
+// Without `load`, a case that has a specification is refused.
+CaseFile readCaseFile(const std::filesystem::path& path, SpecificationLoader load = nullptr);
+// In order of name.
+std::vector<std::filesystem::path> caseFilesUnder(const std::filesystem::path& folder);
 
 }  // namespace micafuzz

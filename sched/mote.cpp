@@ -17,6 +17,16 @@ Image imageOf(const TestCase& test, u16 node) {
   return image;
 }
 
+bool mayHaveHeap(const Image& image) {
+  return image.symbols.variables().empty() || image.symbols.variable("__brkval") != nullptr;
+}
+
+auto takeFirst(auto& list) {
+  const auto first = list.front();
+  list.erase(list.begin());
+  return first;
+}
+
 }  // namespace
 
 Mote::Mote(const TestCase& test, u16 node, Medium& medium, std::vector<Signal>& signals, CpuOptions options,
@@ -26,7 +36,9 @@ Mote::Mote(const TestCase& test, u16 node, Medium& medium, std::vector<Signal>& 
               test.idleConversion}),
       node_(node),
       signals_(signals),
-      watched_(std::move(watched)) {}
+      watched_(std::move(watched)),
+      isDriven_(test.isDriven()),
+      hasHeap_(mayHaveHeap(*test.motes[node].image)) {}
 
 void Mote::start(const MoteSetup& setup, Level level) {
   progress_ = {};
@@ -50,11 +62,51 @@ void Mote::adopt(const MoteSetup& setup, Level level) {
   for (const ScheduleEntry& entry : setup.schedule) {
     if (!entry.forced) movableTimes_[entry.vector].push_back(entry.time);
   }
-  board_.mcu().watch(watched_);
+  watchRegisters();
   planInputs();
 }
 
-void Mote::emit(const Signal& signal) { signals_.emplace_back(signal).node = node_; }
+void Mote::watchRegisters() {
+  std::vector<u16> addresses = watched_;
+  addresses.insert(addresses.end(), hookedRegisters_.begin(), hookedRegisters_.end());
+  board_.mcu().watch(addresses);
+}
+
+void Mote::hookRegister(u16 address) {
+  if (std::ranges::count(hookedRegisters_, address) != 0) return;
+  hookedRegisters_.push_back(address);
+  watchRegisters();
+}
+
+void Mote::setAlarm(Cycle time) {
+  progress_.alarm = time;
+  planInputs();
+}
+
+Mote::Requests& Mote::requestsAt(Cycle time) {
+  progress_.requests.time = std::max(time, cpuState().now);
+  return progress_.requests;
+}
+
+// What lies below SP is dead, unless there is a heap; and so are the statistics and the end of a hold that is over.
+u64 Mote::hashOfLiveState() const {
+  PlatformState state = board_.state();
+  const u16 floor = board_.program().staticEnd();
+  if (!hasHeap_ && state.cpu.sp >= floor && state.cpu.sp <= RAMEND) {
+    std::fill(&state.cpu.data[floor], &state.cpu.data[state.cpu.sp] + 1, 0);
+  }
+  state.cpu.instructions = 0;
+  state.mcu.powerModes = {};
+  state.parts.radioCharge = state.parts.ledCharge = {};
+  for (Cycle& until : state.mcu.heldUntil.times) until = until < state.cpu.now ? kNever : until;
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&state), sizeof state});
+}
+
+void Mote::emit(const Signal& signal) {
+  if (hooks_ != nullptr) hooks_->emitted(signal);
+  if (signal.type == Signal::Type::Io && std::ranges::count(watched_, signal.channel) == 0) return;
+  signals_.emplace_back(signal).node = node_;
+}
 
 Cycle Mote::holdUntil(Upcoming event, Cycle now) {
   if (onHoldable) onHoldable(event, now);
@@ -100,11 +152,46 @@ Cycle Mote::nextUartByte(unsigned port) const {
                   board_.state().mcu.usarts[port].lineFreeAt());
 }
 
+Cycle Mote::nextRequestedByte(unsigned port) const {
+  const Requests& requests = progress_.requests;
+  return requests.uart[port].empty() ? kNever : std::max(requests.time, board_.state().mcu.usarts[port].lineFreeAt());
+}
+
+Cycle Mote::nextRequest() const {
+  const Requests& requests = progress_.requests;
+  if (!requests.sensors.empty() || !requests.pins.empty() || !requests.interrupts.empty()) return requests.time;
+  return std::min(nextRequestedByte(0), nextRequestedByte(1));
+}
+
+// The specification answers for what it asks, so an interrupt comes by whatever means and needs no level.
+void Mote::applyRequest(Cycle now) {
+  Requests& requests = progress_.requests;
+  Mcu& mcu = board_.mcu();
+  if (!requests.sensors.empty()) {
+    const SensorValue value = takeFirst(requests.sensors);
+    mcu.setAnalogInput(value.channel, value.reading, value.inMillivolts);
+  } else if (!requests.pins.empty()) {
+    const PinChange change = takeFirst(requests.pins);
+    board_.drivePin(change.pin, change.level);
+  } else if (!requests.interrupts.empty()) {
+    const Vector vector = takeFirst(requests.interrupts);
+    if (mcu.chip().isEnabled(vector) && !mcu.arriveFromOutside(vector) && !mcu.completeEarly(vector)) mcu.force(vector);
+  } else {
+    const unsigned port = nextRequestedByte(0) <= now ? 0 : 1;
+    startByte(port, takeFirst(requests.uart[port]));
+  }
+}
+
+void Mote::startByte(unsigned port, u8 byte) {
+  board_.mcu().startBit(port, byte);
+  if (hooks_ != nullptr) hooks_->incoming(port, byte);
+}
+
 void Mote::planInputs() {
   board_.mcu().setOutsideDeadline(
       std::min({timeAt(setup_->sensors, progress_.sensors), timeAt(setup_->pins, progress_.pins),
                 timeAt(setup_->stimuli, progress_.stimuli), timeAt(setup_->schedule, progress_.schedule),
-                nextUartByte(0), nextUartByte(1)}));
+                nextUartByte(0), nextUartByte(1), nextRequest(), progress_.alarm}));
 }
 
 void Mote::apply(const Stimulus& stimulus) {
@@ -128,10 +215,15 @@ void Mote::applyInputs(Cycle now) {
   } else if (timeAt(setup_->schedule, progress_.schedule) <= now) {
     const ScheduleEntry& entry = setup_->schedule[progress_.schedule++];
     emit({now, Signal::Type::Schedule, entry.vector, static_cast<u8>(fulfil(entry))});
+  } else if (nextRequest() <= now) {
+    applyRequest(now);
+  } else if (progress_.alarm <= now) {
+    progress_.alarm = kNever;
+    hooks_->alarmed(now);
   } else {
     const unsigned port = nextUartByte(0) <= now ? 0 : 1;
     const Bytes& bytes = setup_->uart[port][progress_.uartMessage[port]].bytes;
-    board_.mcu().startBit(port, bytes[progress_.uartByte[port]++]);
+    startByte(port, bytes[progress_.uartByte[port]++]);
     if (progress_.uartByte[port] == bytes.size()) {
       progress_.uartByte[port] = 0;
       ++progress_.uartMessage[port];

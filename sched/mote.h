@@ -9,8 +9,27 @@
 
 namespace micafuzz {
 
+// A specification's presence on one mote.
+class MoteHooks : public Hooks {
+ public:
+  // In the midst of a device's work, so it may only take note.
+  virtual void emitted(const Signal& signal) = 0;
+  virtual void incoming(unsigned port, u8 byte) = 0;
+  // When the time that was given to Mote::setAlarm has come.
+  virtual void alarmed(Cycle now) = 0;
+};
+
 class Mote final : private Environment {
  public:
+  // Inputs that a specification has made as the run went, and that are still to arrive.
+  struct Requests {
+    Cycle time = 0;
+    std::vector<SensorValue> sensors;
+    std::vector<PinChange> pins;
+    std::vector<Vector> interrupts;
+    std::array<Bytes, 2> uart;
+  };
+
   // How far the inputs have been used.
   struct Progress {
     std::size_t schedule = 0;
@@ -27,6 +46,8 @@ class Mote final : private Environment {
       Cycle horizon = 0;  // entries before this time have already had their say
     };
     std::array<Claim, kVectorCount> claims;
+    Requests requests;
+    Cycle alarm = kNever;
   };
 
   struct Snapshot {
@@ -47,6 +68,15 @@ class Mote final : private Environment {
   void planInputs();
   Snapshot snapshot() const { return {board_.state(), board_.bulk(), progress_, board_.cpu().probes().branches}; }
 
+  void attach(MoteHooks& hooks) { cpu().probes().hooks = hooks_ = &hooks; }
+  // Its changes go to the hooks, whether or not they become signals.
+  void hookRegister(u16 address);
+  void setAlarm(Cycle time);
+  // For the caller to add to. They arrive at `time`, or at once if this mote is past it. Call planInputs afterwards.
+  Requests& requestsAt(Cycle time);
+  // A specification says what its inputs are.
+  bool isDriven() const { return isDriven_; }
+
   Cpu& cpu() { return board_.cpu(); }
   Platform& board() { return board_; }
   const Platform& board() const { return board_; }
@@ -54,6 +84,8 @@ class Mote final : private Environment {
   const Progress& progress() const { return progress_; }
   Level levelNeeded() const { return progress_.levelNeeded; }
   u64 stateHash() const { return board_.stateHash(); }
+  // The same for states of one time that have the same future. Without symbols, any firmware may have a heap.
+  u64 hashOfLiveState() const;
 
   // Told of each event of a device as it comes due. A schedule could hold it back if its period is over 1.
   std::function<void(Upcoming event, Cycle now)> onHoldable;
@@ -64,7 +96,12 @@ class Mote final : private Environment {
   void applyInputs(Cycle now) override;
 
   void adopt(const MoteSetup& setup, Level level);
+  void watchRegisters();
   Cycle nextUartByte(unsigned port) const;
+  Cycle nextRequestedByte(unsigned port) const;
+  Cycle nextRequest() const;
+  void applyRequest(Cycle now);
+  void startByte(unsigned port, u8 byte);
   void apply(const Stimulus& stimulus);
   Effect fulfil(const ScheduleEntry& entry);
   void need(Level level) { progress_.levelNeeded = std::max(progress_.levelNeeded, level); }
@@ -73,6 +110,10 @@ class Mote final : private Environment {
   u16 node_;
   std::vector<Signal>& signals_;
   std::vector<u16> watched_;
+  std::vector<u16> hookedRegisters_;
+  MoteHooks* hooks_ = nullptr;
+  bool isDriven_;
+  bool hasHeap_;
   const MoteSetup* setup_ = nullptr;
   Level level_ = Level::Any;
   std::array<std::vector<Cycle>, kVectorCount> movableTimes_;

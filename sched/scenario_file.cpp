@@ -106,6 +106,11 @@ class ScenarioParser {
     clockInUse_ = true;
     if (words.takeIf("time")) {
       test_.duration = words.takeTime(test_.clock);
+    } else if (words.takeIf("seed")) {
+      test_.seeds.push_back(
+          {words.takeTime(test_.clock), static_cast<u32>(words.takeInteger("the seed", 0, 0xFFFFFFFF))});
+    } else if (words.takeIf("step")) {
+      addStep(words);
     } else if (words.takeIf("node")) {
       mote();
       node_ = static_cast<std::size_t>(words.takeInteger("the node", 0, static_cast<i64>(test_.motes.size()) - 1));
@@ -134,6 +139,13 @@ class ScenarioParser {
     if (!image) image = loadImage(*folder_ / file);
     test_.addMote(image);
     node_ = test_.motes.size() - 1;
+  }
+
+  void addStep(Words& words) {
+    if (test_.steps.size() == kMostSteps) throw InputError(fmt::format("more than the limit of {} steps", kMostSteps));
+    std::string step = words.take("the action");
+    while (!words.atEnd()) step += fmt::format(" {}", words.take("a parameter"));
+    test_.steps.push_back(std::move(step));
   }
 
   void parseForMote(Words& words) {
@@ -227,6 +239,8 @@ std::string formatMemoryFile(const std::vector<std::vector<Patch>>& byNode) {
 std::string formatScenario(const TestCase& test) {
   std::string text = fmt::format("version {}\n{}time {}\n", kScenarioVersion, formatBoard(test), test.duration);
   for (const auto& [time, bytes] : test.radio) text += fmt::format("air {} {}\n", time, toHex(bytes));
+  for (const auto& [time, seed] : test.seeds) text += fmt::format("seed {} {}\n", time, seed);
+  for (const std::string& step : test.steps) text += fmt::format("step {}\n", printable(step));
   for (std::size_t node = 0; node < test.motes.size(); ++node) {
     if (test.motes.size() > 1) text += fmt::format("node {}\n", node);
     formatMote(text, test.motes[node]);

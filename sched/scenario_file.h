@@ -19,7 +19,7 @@ void parseSchedule(std::string_view name, std::string_view text, Clock clock, Mo
 void parseMemoryFile(std::string_view name, std::string_view text, TestCase& test);
 std::string formatMemoryFile(const std::vector<std::vector<Patch>>& byNode);
 
-// Leaves out the images and the level.
+// Leaves out the images, the level and the specification.
 std::string formatScenario(const TestCase& test);
 
 }  // namespace micafuzz

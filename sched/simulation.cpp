@@ -10,6 +10,12 @@ constexpr Cycle kNetworkWindow = Medium::kLatency - Cpu::kLongestOverrun;
 // A lone mote pauses only so that its signals do not pile up.
 constexpr Cycle kLoneWindow = 1 << 17;
 constexpr u32 kTinyOsBitCycles = kCyclesPerSecond / 19'200;
+constexpr Cycle kTinyOsByteCycles = Cycle{8} * kTinyOsBitCycles;
+
+// A specification sees the motes of a window one after the other, so windows must not depend on where a run pauses.
+Cycle nextOnGrid(Cycle time) {
+  return time > kLongestTime ? time : (time + kNetworkWindow - 1) / kNetworkWindow * kNetworkWindow;
+}
 
 Ending endingOf(const CpuState& cpu, Cycle duration) {
   switch (cpu.stopReason) {
@@ -49,6 +55,14 @@ bool moteFits(const Mote::Snapshot& snapshot, const MoteSetup& original, const M
   });
 }
 
+bool participantFits(const Participant::State& state, Cycle now, const TestCase& original, const TestCase& other) {
+  const auto [ours, theirs] = std::ranges::mismatch(original.steps, other.steps);
+  const bool sameSteps = ours == original.steps.end() && theirs == other.steps.end();
+  return (sameSteps || (static_cast<std::size_t>(ours - original.steps.begin()) >= state.stepsRead)) &&
+         std::min(firstDifference(original.seeds, other.seeds), firstDifference(original.radio, other.radio)) >
+             now + Cpu::kLongestOverrun;
+}
+
 }  // namespace
 
 bool Simulation::Snapshot::fits(const TestCase& original, const TestCase& other) const {
@@ -59,7 +73,7 @@ bool Simulation::Snapshot::fits(const TestCase& original, const TestCase& other)
   for (std::size_t node = 0; node < motes.size(); ++node) {
     if (!moteFits(motes[node], original.motes[node], other.motes[node])) return false;
   }
-  return true;
+  return !participant || participantFits(*participant, shared.now, original, other);
 }
 
 Simulation::Simulation(const TestCase& test, const SimulationOptions& options) : test_(test) {
@@ -68,6 +82,7 @@ Simulation::Simulation(const TestCase& test, const SimulationOptions& options) :
     motes_.push_back(std::make_unique<Mote>(test, low16(motes_.size()), shared_.medium, shared_.signals, options.cpu,
                                             options.watched));
   }
+  if (test.specification) participant_ = test.specification->join(*this);
   start(test);
 }
 
@@ -78,6 +93,7 @@ void Simulation::start(const TestCase& test) {
   test_ = test;
   shared_ = {.medium = std::move(medium), .signals = {}, .ended = std::vector<bool>(motes_.size())};
   for (std::size_t node = 0; node < motes_.size(); ++node) motes_[node]->start(test_.motes[node], test_.level);
+  if (participant_) participant_->start();
 }
 
 void Simulation::resume(const TestCase& test, const Snapshot& snapshot) {
@@ -86,6 +102,15 @@ void Simulation::resume(const TestCase& test, const Snapshot& snapshot) {
   for (std::size_t node = 0; node < motes_.size(); ++node) {
     motes_[node]->resume(test_.motes[node], test_.level, snapshot.motes[node]);
   }
+  if (participant_) participant_->restore(*snapshot.participant);
+}
+
+Cycle Simulation::broadcast(Cycle start, const Bytes& air) {
+  for (const u8 byte : air) {
+    shared_.medium.send({start, kTinyOsBitCycles, Medium::kOutsider, byte});
+    start += kTinyOsByteCycles;
+  }
+  return start;
 }
 
 void Simulation::receive(u16 node, unsigned port, Bytes bytes) {
@@ -96,7 +121,7 @@ void Simulation::receive(u16 node, unsigned port, Bytes bytes) {
 }
 
 Simulation::Snapshot Simulation::snapshot() const {
-  Snapshot result{shared_, {}};
+  Snapshot result{shared_, {}, participant_ ? participant_->snapshot() : nullptr};
   for (const auto& mote : motes_) result.motes.push_back(mote->snapshot());
   return result;
 }
@@ -125,6 +150,7 @@ Cycle Simulation::endTime() const {
 bool Simulation::finished() const { return std::ranges::find(shared_.ended, false) == shared_.ended.end(); }
 
 void Simulation::runUntil(Cycle limit, const SignalSink& sink) {
+  if (keepsToGrid()) limit = nextOnGrid(limit);
   while (!finished() && shared_.now < limit) {
     runWindow(std::min(limit, endTime()));
     const bool timeIsUp = shared_.now >= endTime();
@@ -132,6 +158,7 @@ void Simulation::runUntil(Cycle limit, const SignalSink& sink) {
       const CpuState& cpu = motes_[node]->cpuState();
       if (shared_.ended[node] || (cpu.activity != Activity::Stopped && !timeIsUp)) continue;
       shared_.ended[node] = true;
+      if (participant_ && cpu.activity == Activity::Stopped && !failedNode()) participant_->ended(low16(node));
       shared_.signals.push_back(
           {cpu.now, Signal::Type::End, 0, static_cast<u8>(endingOf(cpu, test_.duration)), low16(node)});
     }
@@ -146,7 +173,9 @@ void Simulation::runWindow(Cycle limit) {
     if (start <= shared_.now) break;
     start = std::min(start, mote->cpu().nextActivity());
   }
-  const Cycle end = std::min(limit, std::max(start, shared_.now) + (motes_.size() == 1 ? kLoneWindow : kNetworkWindow));
+  start = std::max(start, shared_.now);
+  const Cycle end = std::min(
+      limit, keepsToGrid() ? nextOnGrid(start + 1) : start + (motes_.size() == 1 ? kLoneWindow : kNetworkWindow));
 
   sendMessages(end);
   for (const auto& mote : motes_) mote->cpu().runUntil(end);
@@ -156,13 +185,12 @@ void Simulation::runWindow(Cycle limit) {
 
 // Puts on the air those bytes of the test case's messages that start in this window.
 void Simulation::sendMessages(Cycle end) {
-  constexpr Cycle kByteCycles = Cycle{8} * kTinyOsBitCycles;
   std::size_t& sent = shared_.radioMessagesSent;
   for (std::size_t index = sent; index < test_.radio.size() && test_.radio[index].time < end; ++index) {
     const auto& [time, bytes] = test_.radio[index];
-    std::size_t next = (std::max(shared_.now, time) - time + kByteCycles - 1) / kByteCycles;
-    for (; next < bytes.size() && time + next * kByteCycles < end; ++next) {
-      shared_.medium.send({time + next * kByteCycles, kTinyOsBitCycles, Medium::kOutsider, bytes[next]});
+    std::size_t next = (std::max(shared_.now, time) - time + kTinyOsByteCycles - 1) / kTinyOsByteCycles;
+    for (; next < bytes.size() && time + next * kTinyOsByteCycles < end; ++next) {
+      shared_.medium.send({time + next * kTinyOsByteCycles, kTinyOsBitCycles, Medium::kOutsider, bytes[next]});
     }
     if (index == sent && next >= bytes.size()) ++sent;
   }

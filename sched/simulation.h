@@ -33,6 +33,7 @@ class Simulation {
   struct Snapshot {
     SharedState shared;
     std::vector<Mote::Snapshot> motes;
+    std::shared_ptr<const Participant::State> participant;
 
     // Whether a run of `other` would have passed through this very state, which a run of `original` reached.
     bool fits(const TestCase& original, const TestCase& other) const;
@@ -42,7 +43,7 @@ class Simulation {
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
-  // Each takes a sorted case with the same images and ids as the first, and keeps the translated code.
+  // Each takes a sorted case with the same images, ids and specification as the first, and keeps the translated code.
   void start(const TestCase& test);
   void resume(const TestCase& test, const Snapshot& snapshot);
   Snapshot snapshot() const;
@@ -50,7 +51,11 @@ class Simulation {
   // Between two calls of runUntil: bytes, at least one, that begin to arrive now. They become part of test().
   void receive(u16 node, unsigned port, Bytes bytes);
 
+  // For the specification: puts bytes on the air for all to hear, and gives the time at which they end.
+  Cycle broadcast(Cycle start, const Bytes& air);
+
   // Passes the signals on in order of time. Where a run pauses changes nothing.
+  // A network with a specification pauses only between windows, so it may go up to Medium::kLatency past `limit`.
   void runUntil(Cycle limit, const SignalSink& sink = {});
   bool finished() const;
 
@@ -59,11 +64,14 @@ class Simulation {
   std::size_t moteCount() const { return motes_.size(); }
   Mote& mote(std::size_t node) { return *motes_[node]; }
   const Mote& mote(std::size_t node) const { return *motes_[node]; }
+  // Null without a specification.
+  Participant* participant() const { return participant_.get(); }
   // The first mote that failed.
   std::optional<u16> failedNode() const;
   Level levelNeeded() const;
 
  private:
+  bool keepsToGrid() const { return participant_ && motes_.size() > 1; }
   Cycle endTime() const;
   void runWindow(Cycle limit);
   void sendMessages(Cycle end);
@@ -72,6 +80,7 @@ class Simulation {
   TestCase test_;
   SharedState shared_;
   std::vector<std::unique_ptr<Mote>> motes_;
+  std::unique_ptr<Participant> participant_;
 };
 
 }  // namespace micafuzz

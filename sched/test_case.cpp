@@ -38,6 +38,7 @@ void TestCase::addMote(SharedImage image) {
 
 void TestCase::sort() {
   sortByTime(radio);
+  sortByTime(seeds);
   for (MoteSetup& mote : motes) {
     std::ranges::sort(mote.schedule);
     mote.schedule.erase(std::unique(mote.schedule.begin(), mote.schedule.end()), mote.schedule.end());

@@ -11,6 +11,7 @@
 #include "devices/memories.h"
 #include "devices/ports.h"
 #include "radio/topology.h"
+#include "sched/specification.h"
 
 namespace micafuzz {
 
@@ -107,7 +108,11 @@ struct TestCase {
   std::vector<MoteSetup> motes;
   std::vector<Transmission> radio;  // on the air, for all to hear
   Topology topology;
+  SharedSpecification specification;
+  std::vector<std::string> steps;  // for the specification to take; without any, it chooses its own
+  std::vector<Reseed> seeds;
 
+  bool isDriven() const { return specification && specification->drivesInputs(); }
   void addMote(SharedImage image);
   // Puts every list in order of time, as a Simulation needs it, and drops repeated schedule entries.
   void sort();

@@ -1,7 +1,7 @@
 // Random cases for the monitor in firmware/experiment.
 #pragma once
 
-#include "fuzz/random.h"
+#include "core-avr/random.h"
 #include "sched/test_case.h"
 
 namespace micafuzz {

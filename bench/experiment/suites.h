@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "core-avr/random.h"
 #include "fuzz/adequacy/criterion.h"
-#include "fuzz/random.h"
 #include "sched/test_case.h"
 
 namespace micafuzz {

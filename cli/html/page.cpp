@@ -94,6 +94,16 @@ std::vector<TestCase> casesToMeasure(const Report& report, const CampaignOptions
   return cases;
 }
 
+std::string requirementSection(const Specification& specification, const std::vector<u64>& runs) {
+  std::string html = "<h2>Requirements</h2><table><tr><th>Requirement<th>Case<th>Runs that exercised it";
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    const auto& [requirement, name] = specification.obligations()[index];
+    html += fmt::format("<tr><td>{}<td>{}<td>{}", htmlText(requirement), htmlText(name),
+                        runs[index] == 0 ? "<span class=warning>never</span>" : std::to_string(runs[index]));
+  }
+  return html + "</table>\n";
+}
+
 std::string coverageSection(const std::vector<TestCase>& cases, const CampaignOptions& options, u64 runs) {
   const u64 instructions =
       std::min(kFewestMeasuredInstructions + kMeasuredInstructionsPerRun * runs, kMostMeasuredInstructions);
@@ -133,6 +143,7 @@ void writeHtmlReport(const Report& report, const CampaignOptions& options, const
     file.write(findingSection(*failures[index], index + 1, options.scheduler));
   if (!warnings.empty())
     file.write("<h2>Warnings</h2><p>No replay showed harm in these.</p>" + overview(warnings, "warning"));
+  if (!status.obligations.empty()) file.write(requirementSection(*options.given.specification, status.obligations));
   file.write("<h2>Coverage over time</h2>" + historyFigure(checkpoint.history, status.edges));
   file.write(coverageSection(casesToMeasure(report, options, checkpoint), options, status.runs));
   file.write("</body></html>\n");

@@ -34,6 +34,8 @@ LiveRun::LiveRun(const Arguments& arguments, Trial& trial)
       realtime_(arguments.has("realtime")),
       gdbNode_(low16(arguments.integer("gdb-node", 0, static_cast<i64>(trial.subject().moteCount()) - 1).value_or(0))) {
   if (arguments.has("gdb-node") && !arguments.has("gdb")) throw InputError("--gdb-node goes with --gdb");
+  if (arguments.has("gdb") && trial.subject().participant() != nullptr && trial.subject().moteCount() > 1)
+    throw InputError("--gdb cannot single-step a network that has a specification");
   const bool hasClients = arguments.has("gdb") || arguments.has("serial");
   endsOnRequest_ = hasClients || realtime_ || TracingOutput::isWanted(arguments);
   if (endsOnRequest_) catchStopRequests();

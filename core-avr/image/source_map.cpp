@@ -1,14 +1,12 @@
 #include "core-avr/image/source_map.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <fmt/format.h>
 
 #include <boost/core/demangle.hpp>
 #include <boost/endian/conversion.hpp>
 #include <set>
 
-#include "core-avr/image/elf_file.h"
+#include "core-avr/image/dwarf_units.h"
 #include "core-avr/input.h"
 
 namespace micafuzz {
@@ -48,7 +46,7 @@ void collectInlined(Dwarf_Die& parent, std::vector<SourceMap::InlinedCode>& resu
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;
     for (std::ptrdiff_t at = 0; name != nullptr && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
-      result.push_back({start, end, name});
+      result.push_back({start, end, name, dwarf_dieoffset(&die)});
     }
     collectInlined(die, result, depthLeft - 1);
   } while (dwarf_siblingof(&die, &die) == 0);
@@ -66,17 +64,10 @@ SourceMap::SourceMap(SharedImage image) : image_(std::move(image)) {
   if (!isElf(image_->file)) return;
   const ElfFile elf(image_->file);
   readStabs(elf.section(".stab"), elf.section(".stabstr"));
-  readDwarf(elf.handle());
-}
-
-void SourceMap::readDwarf(Elf* elf) {
-  const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(elf, DWARF_C_READ, nullptr), &dwarf_end);
-  Dwarf_CU* unit = nullptr;
-  Dwarf_Die die;
-  while (dwarf && dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
-    collectLines(die, lines_);
-    collectInlined(die, inlined_);
-  }
+  forEachUnit(*image_, [&](Dwarf_Die& unit) {
+    collectLines(unit, lines_);
+    collectInlined(unit, inlined_);
+  });
 }
 
 // An entry is a string offset (4 bytes), a type, a spare byte, a line number (2) and an address (4).
@@ -131,17 +122,36 @@ SourcePlace SourceMap::find(u16 pc) const {
   return place;
 }
 
+std::vector<u16> SourceMap::startsOfLine(std::string_view file, unsigned line) const {
+  std::vector<u16> starts;
+  std::set<std::pair<const Symbol*, u64>> copies;
+  for (const auto& [address, each] : lines_) {
+    if (each.number != line || (each.path != file && !each.path.ends_with(fmt::format("/{}", file)))) continue;
+    u64 copy = 0;
+    for (const InlinedCode& code : inlined_) copy = address >= code.start && address < code.end ? code.copy : copy;
+    const u16 pc = low16(address / 2);
+    if (copies.emplace(image_->symbols.codeAround(pc), copy).second) starts.push_back(pc);
+  }
+  return starts;
+}
+
+std::vector<std::string> SourceMap::lineNames() const {
+  std::set<std::string> names;
+  for (const auto& [address, line] : lines_) {
+    if (line.number != 0) names.insert(fmt::format("{}:{}", fileName(line.path), line.number));
+  }
+  return {names.begin(), names.end()};
+}
+
+bool SourceMap::isInlined(std::string_view function) const {
+  return std::ranges::find(inlined_, function, &InlinedCode::function) != inlined_.end();
+}
+
 std::map<u64, std::string> nescTaskNames(const Image& image) {
-  if (!isElf(image.file)) return {};
-  const ElfFile elf(image.file);
-  const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(elf.handle(), DWARF_C_READ, nullptr),
-                                                           &dwarf_end);
   std::map<std::string, u64> enumerators;
   std::set<std::string> functions;
-  Dwarf_CU* unit = nullptr;
-  Dwarf_Die die;
-  while (dwarf && dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
-    for (int status = dwarf_child(&die, &die); status == 0; status = dwarf_siblingof(&die, &die)) {
+  forEachUnit(image, [&](Dwarf_Die& unit) {
+    forEachChild(unit, [&](Dwarf_Die& die) {
       if (dwarf_tag(&die) == DW_TAG_subprogram && dwarf_diename(&die) != nullptr) functions.insert(dwarf_diename(&die));
       // Each task has an enumeration to itself.
       Dwarf_Die first;
@@ -152,8 +162,8 @@ std::map<u64, std::string> nescTaskNames(const Image& image) {
           dwarf_formudata(dwarf_attr(&first, DW_AT_const_value, &attribute), &value) == 0) {
         enumerators[dwarf_diename(&first)] = value;
       }
-    }
-  }
+    });
+  });
   std::map<u64, std::string> names;
   for (const auto& [name, value] : enumerators) {
     if (functions.contains(name + "$runTask") || functions.contains(name + "__runTask")) names[value] = name;

@@ -8,8 +8,6 @@
 
 #include "core-avr/image/image.h"
 
-struct Elf;
-
 namespace micafuzz {
 
 struct SourcePlace {
@@ -31,6 +29,11 @@ class SourceMap {
   explicit SourceMap(SharedImage image);
 
   SourcePlace find(u16 pc) const;
+  // Where the line begins, once for each function and inlined copy that holds it. `file` may leave out folders.
+  std::vector<u16> startsOfLine(std::string_view file, unsigned line) const;
+  // "file.c:12" for each line that has code.
+  std::vector<std::string> lineNames() const;
+  bool isInlined(std::string_view function) const;
 
   struct Line {
     std::string path;
@@ -39,10 +42,10 @@ class SourceMap {
   struct InlinedCode {
     u64 start, end;
     std::string function;
+    u64 copy;  // the same for all stretches of one inlined call
   };
 
  private:
-  void readDwarf(Elf* elf);
   void readStabs(std::string_view entries, std::string_view strings);
 
   SharedImage image_;

@@ -30,6 +30,7 @@ class SymbolTable {
   const Symbol* variable(std::string_view name) const;
   const Symbol* code(std::string_view name) const;
   const std::vector<Symbol>& variables() const { return variables_; }
+  const std::vector<Symbol>& code() const { return code_; }
 
   // The function around a word address, else the nearest label before it.
   const Symbol* codeAround(u16 pc) const;

@@ -1,10 +1,8 @@
 #include "core-avr/image/variable_layout.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <fmt/format.h>
 
-#include "core-avr/image/elf_file.h"
+#include "core-avr/image/dwarf_units.h"
 #include "core-avr/input.h"
 
 namespace micafuzz {
@@ -28,15 +26,6 @@ class VariableLayout::DwarfReader {
     Dwarf_Attribute attribute;
     return dwarf_formref_die(dwarf_attr_integrate(&of, DW_AT_type, &attribute), &type) != nullptr &&
            dwarf_peel_type(&type, &type) == 0 && dwarf_aggregate_size(&type, &size) == 0 && size > 0 && size <= RAMEND;
-  }
-
-  // Both a variable's address and a member's offset are a constant, or an expression of one operation.
-  static std::optional<Dwarf_Word> constantOf(Dwarf_Die& die, unsigned name, unsigned operation) {
-    Dwarf_Attribute attribute;
-    Dwarf_Op* expression = nullptr;
-    std::size_t length = 0;
-    const bool found = dwarf_getlocation(dwarf_attr(&die, name, &attribute), &expression, &length) == 0;
-    return found && length == 1 && expression->atom == operation ? std::optional(expression->number) : std::nullopt;
   }
 
   void readVariable(Dwarf_Die& die) {
@@ -95,16 +84,8 @@ VariableLayout::VariableLayout(SharedImage image) : image_(std::move(image)), by
     const Extent extent{low16(symbol.address), low16(symbol.size)};
     for (u16 address = extent.start; address < extent.end(); ++address) bytes_[address].variable = extent;
   }
-  if (!isElf(image_->file)) return;
-  const ElfFile elf(image_->file);
-  const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(elf.handle(), DWARF_C_READ, nullptr),
-                                                           &dwarf_end);
   DwarfReader reader(*this);
-  Dwarf_CU* unit = nullptr;
-  Dwarf_Die die;
-  while (dwarf && dwarf_get_units(dwarf.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0) {
-    reader.readScope(die);
-  }
+  forEachUnit(*image_, [&](Dwarf_Die& unit) { reader.readScope(unit); });
 }
 
 std::string VariableLayout::variableNameOf(u16 address) const {

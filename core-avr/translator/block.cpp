@@ -50,7 +50,8 @@ bool fallsThrough(const Instruction& instruction) {
 
 bool isTranslatable(const Program& program, u16 pc) {
   const Instruction& instruction = program.at(pc);
-  if (!isOrdinary(instruction) || !hasTranslation(instruction)) return false;
+  if (!isOrdinary(instruction) || !hasTranslation(instruction) || instruction.isHooked) return false;
+  if (instruction.op == Op::Store && program.hooksStoreTo(instruction.k)) return false;
   // Only the interpreter keeps lastPc, so it must run whatever leads into a stop.
   const bool hasTarget = instruction.isConditional() || instruction.op == Op::Jump || instruction.op == Op::Call;
   if (hasTarget && !isOrdinary(program.at(instruction.k))) return false;

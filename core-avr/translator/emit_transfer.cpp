@@ -136,6 +136,11 @@ void Emitter::emitIndirectAccess(const Instruction& instruction) {
   lea(ecx, ptr[rax + displacement(offset - kSramStart)]);
   cmp(ecx, RAMEND - kSramStart);
   ja(toInterpreter());
+  if (instruction.op == Op::StoreIndirect && program_.hooksStores()) {
+    mov(rcx, reinterpret_cast<std::uintptr_t>(program_.hookedStores()));
+    cmp(byte[rcx + rax + displacement(offset)], 0);
+    jne(toInterpreter());
+  }
   const Xbyak::RegExp address = rbx + rax + displacement(offset);
   if (instruction.op == Op::StoreIndirect) storeRegister(address, instruction.d);
   advancePointer(instruction);

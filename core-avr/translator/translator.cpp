@@ -58,7 +58,7 @@ void Translator::translateRegion(u16 start) {
 }
 
 const u8* Translator::codeToEnter() {
-  if (cpu_.isProgrammingFlash()) return nullptr;
+  if (cpu_.isProgrammingFlash() || interpreter_.mustRunEveryStep()) return nullptr;
   if (version_ != program_.version()) forgetAll();
   const u16 pc = cpu_.pc;
   const bool interruptFollows = cpu_.justEnabled && cpu_.requests != 0;

@@ -75,7 +75,7 @@ bool HangOracle::suspects(Simulation& simulation, u16 node) {
   simulation.runUntil(end - stretchOf(given_));  // a buffer may have to fill first
   const std::optional<WaitLoop> loop = findWaitLoop(simulation.mote(node));
   if (loop && loop->isDeadlock()) return !observe(simulation, node, end).ended;
-  if (simulation.moteCount() > 1) return false;
+  if (simulation.moteCount() > 1 || given_.isDriven()) return false;
 
   const Signs& usual = usualSigns(node);
   bool silent = usual.output;
@@ -108,7 +108,8 @@ std::optional<Race> HangOracle::judge(const TestCase& test, u16 node) {
 
   // Holding a conversion changes which value of a series it sees, and the firmware may stop because of that value.
   const auto changes = [](const SensorValue& value) { return value.time > 0; };
-  if (test.motes.size() > 1 || std::ranges::any_of(test.motes.front().sensors, changes)) return std::nullopt;
+  if (test.motes.size() > 1 || test.isDriven() || std::ranges::any_of(test.motes.front().sensors, changes))
+    return std::nullopt;
   bool silent = !signs.output;
   bool confined = !signs.leftLoop && !signs.loop->decisions.empty();
   for (const TestCase& sibling : siblingsOf(test)) {

@@ -42,6 +42,7 @@ class RaceWatcher final : private StepObserver {
   void executed(const CpuState& cpu, Cycle start) override;
   void entered(const CpuState& cpu, Vector vector, Cycle start) override;
   void wasReset(const CpuState& /*cpu*/) override { forget(); }
+  void wasDiverted(const CpuState& /*cpu*/) override { forget(); }
   void forget();
   void leaveHandler();
   void prepareStep();

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
+#include "core-avr/random.h"
 #include "fuzz/adequacy/meter.h"
 #include "fuzz/adequacy/suite.h"
-#include "fuzz/random.h"
 #include "tests/support/support.h"
 
 namespace micafuzz::testing {

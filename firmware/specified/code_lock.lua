@@ -1,0 +1,22 @@
+-- A model of code_lock.c.
+--   micafuzz generate code-lock.elf --spec code_lock.lua --method w
+
+model { matched = 0 } -- keys of LEFT RIGHT RIGHT
+
+local function pressing(key)
+  return function() return ({ [enum.CLICK] = "click", [enum.BUZZ] = "buzz", [enum.CHIME] = "chime" })[call("press", enum[key])] end
+end
+
+action("left", { update = { matched = 1 }, output = "'click'", perform = pressing("LEFT") })
+action("right", {
+  update = { matched = "when(matched == 1 or matched == 2, matched + 1, 0)" },
+  output = "'click'",
+  perform = pressing("RIGHT"),
+})
+action("enter", {
+  update = { matched = 0 },
+  output = "when(matched == 3, 'chime', 'buzz')",
+  perform = pressing("ENTER"),
+})
+
+purpose("ready to open", "matched == 3")

@@ -1,0 +1,17 @@
+# add_specified(NAME FAULTS fault... [DRIVERS name...]): NAME.elf is correct, and NAME-fault.elf has that fault.
+function(add_specified name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FAULTS;DRIVERS")
+  string(REPLACE - _ source specified/${name}.c)
+  list(APPEND headers specified/example.h)
+  add_firmware(${name} ${source} DRIVERS ${arg_DRIVERS})
+  foreach(fault IN LISTS arg_FAULTS)
+    string(TOUPPER ${fault} enumerator)
+    string(REPLACE - _ enumerator ${enumerator})
+    add_firmware(${name}-${fault} ${source} DRIVERS ${arg_DRIVERS} OPTIONS -DFAULT=${enumerator})
+  endforeach()
+endfunction()
+
+add_specified(store FAULTS lost-done double-done claimed-slot no-busy-check)
+add_specified(air-conditioner FAULTS late-heat stale-mode DRIVERS timer adc)
+add_specified(chat FAULTS echo newest-first forgotten-peer DRIVERS adc radio cc1000 message)
+add_specified(code-lock FAULTS wrong-output wrong-transfer)

@@ -1,0 +1,276 @@
+#include "oracle/spec/mote_tap.h"
+
+#include <fmt/format.h>
+
+#include "core-avr/input.h"
+#include "radio/frames.h"
+
+namespace micafuzz {
+namespace {
+
+constexpr std::size_t kLongestMessageBytes = 4096;
+constexpr std::size_t kMostAlreadyTold = 16;
+
+std::string asText(const Bytes& bytes) { return {bytes.begin(), bytes.end()}; }
+
+Json messageFields(const Bytes& bytes, const std::optional<Message>& message) {
+  Json fields{{"bytes", asText(bytes)}};
+  if (!message) return fields;
+  fields.update({{"destination", message->destination},
+                 {"type", message->type},
+                 {"group", message->group},
+                 {"payload", asText(message->payload)}});
+  if (message->source) fields["source"] = *message->source;
+  return fields;
+}
+
+}  // namespace
+
+Json packetFields(const Bytes& air) {
+  const std::optional<Packet> packet = findPacket(air);
+  return packet && packet->crcOk ? messageFields(packet->bytes, decodeMessage(packet->bytes)) : Json();
+}
+
+MoteTap::MoteTap(Mote& mote, u16 node, std::shared_ptr<const FirmwareNames> names, Listener& listener)
+    : mote_(mote),
+      node_(node),
+      names_(std::move(names)),
+      listener_(listener),
+      onStoreOver_([this](const StoreTracker::Store& store) {
+        tell("stored", {store.changed.start, store.changed.size, store.pc});
+      }) {
+  mote.attach(*this);
+}
+
+// The state may come from another simulation, whose marks this one lacks.
+void MoteTap::restore(const State& state) {
+  state_ = state;
+  for (const auto* pcs : {&state_.code, &state_.restPoints}) {
+    for (const u16 pc : *pcs) mote_.board().program().hookCode(pc);
+  }
+  for (const u16 address : state_.registers) mote_.hookRegister(address);
+  if ((state_.stores.tracked() & ~marked_).any()) {
+    for (u16 address = kSramStart; address <= RAMEND; ++address) {
+      if (state_.stores.tracked()[address]) track(address);
+    }
+  }
+  updateStepping();
+}
+
+void MoteTap::planAlarm() {
+  const Cycle due = std::min({state_.waitingSince, state_.wantsRestFrom, listener_.alarmFor(*this)});
+  mote_.setAlarm(due == state_.waitingSince ? due : std::max(due, cpu().now));
+}
+
+void MoteTap::updateStepping() {
+  mote_.cpu().probes().hooksEveryStep = state_.wantsInterruptsOn || !state_.stores.isIdle();
+}
+
+void MoteTap::hookCode(u16 pc) {
+  state_.code.insert(pc);
+  mote_.board().program().hookCode(pc);
+}
+
+void MoteTap::listen(const std::string& event) {
+  state_.events.insert(event);
+  const std::string subject = event.substr(event.find(' ') + 1);
+  if (event.starts_with("interrupt ")) state_.vectors |= only(vectorNamed(subject).value());
+  if (event.starts_with("register "))
+    mote_.hookRegister(*state_.registers.insert(registerNamed(subject).value()).first);
+}
+
+void MoteTap::track(u16 address) {
+  if (address < kSramStart || address > RAMEND || (state_.stores.tracked()[address] && marked_[address])) return;
+  const Extent variable = state_.stores.track(address, names_->layout());
+  for (u16 each = variable.start; each < variable.end(); ++each) {
+    marked_.set(each);
+    mote_.board().program().hookStores(each);
+  }
+}
+
+Json MoteTap::watch(u16 address, u16 size) {
+  bool isHalfway = false;
+  for (u16 each = std::max(address, kSramStart); each <= RAMEND && each < address + size; ++each) {
+    track(each);
+    state_.stores.takeInterest(each);
+    isHalfway |= state_.stores.isHalfway(each);
+  }
+  return isHalfway ? Json() : Json(read(address, size));
+}
+
+std::string MoteTap::read(u16 address, std::size_t size) {
+  if (address >= kSramStart && address <= RAMEND && size <= RAMEND + 1U - address)
+    return {cpu().data.begin() + address, cpu().data.begin() + address + size};
+  std::string bytes;
+  for (std::size_t each = address; each < address + size; ++each) {
+    const std::optional<u8> byte = each <= 0xFFFF ? mote_.board().peek(low16(each)) : std::nullopt;
+    if (!byte) throw InputError(fmt::format("the address 0x{:x} is outside memory", each));
+    bytes += static_cast<char>(*byte);
+  }
+  return bytes;
+}
+
+// A device may be in the midst of its work, so its registers are not for writing.
+void MoteTap::write(u16 address, const std::string& bytes) {
+  for (const char byte : bytes) {
+    if ((address >= kIoStart && address < kSramStart) || !mote_.board().poke(address, low(byte))) {
+      throw InputError(fmt::format("the address 0x{:x} is not in SRAM", address));
+    }
+    ++address;
+  }
+  for (StepObserver* observer : mote_.cpu().probes().steps) observer->wasDiverted(cpu());
+}
+
+void MoteTap::divert(u16 pc, u16 sp) {
+  cpu().pc = pc;
+  cpu().sp = sp;
+  for (StepObserver* observer : mote_.cpu().probes().steps) observer->wasDiverted(cpu());
+}
+
+void MoteTap::wantInterruptsOn() {
+  state_.wantsInterruptsOn = true;
+  updateStepping();
+}
+
+void MoteTap::addRestPoint(u16 pc) {
+  state_.restPoints.insert(pc);
+  mote_.board().program().hookCode(pc);
+}
+
+bool MoteTap::findRestPoints() {
+  const Program& program = mote_.board().program();
+  bool sleeps = false;
+  for (u32 pc = 0; pc < program.words(); ++pc) {
+    const Instruction& instruction = program.at(low16(pc));
+    sleeps |= instruction.op == Op::Sleep;
+    if (instruction.op == Op::Jump && instruction.k == pc && instruction.landmark == Landmark::None)
+      addRestPoint(low16(pc));
+  }
+  return sleeps || !state_.restPoints.empty();
+}
+
+void MoteTap::wantRest(Cycle from) {
+  if (state_.passesUntilRest > 0) return;
+  state_.wantsRestFrom = std::min(state_.wantsRestFrom, from);
+  planAlarm();
+}
+
+// As an interrupt would: datasheet 2467, "Interrupt Response Time".
+void MoteTap::wake() {
+  state_.wantsWaking = true;
+  cpu().haltUntil(cpu().now + cpu().wakeCycles + 4);
+}
+
+bool MoteTap::reached() {
+  const std::pair here{cpu().pc, cpu().sp};
+  if (std::erase(state_.alreadyTold, here) > 0) return true;
+  const auto staysHere = [&] { return cpu().pc == here.first && cpu().activity == Activity::Running; };
+  if (state_.code.contains(here.first)) tell("reached", {here.first, here.second});
+  if (staysHere() && state_.passesUntilRest > 0 && state_.restPoints.contains(here.first) &&
+      --state_.passesUntilRest == 0) {
+    tell("rested", {false});
+  }
+  if (!staysHere() || cpu().now < cpu().deadline) return staysHere();
+  // An input was asked for at this very instruction.
+  if (state_.alreadyTold.size() == kMostAlreadyTold) state_.alreadyTold.clear();
+  state_.alreadyTold.push_back(here);
+  return false;
+}
+
+void MoteTap::storing(u16 address, u8 value) {
+  state_.stores.storing(cpu(), address, value, names_->layout(), onStoreOver_);
+  updateStepping();
+}
+
+void MoteTap::stepped() {
+  state_.stores.stepped(cpu(), onStoreOver_);
+  if (cpu().flags[I] != 0 && std::exchange(state_.wantsInterruptsOn, false)) tell("unlocked");
+  updateStepping();
+}
+
+void MoteTap::entered(Vector vector) {
+  state_.stores.interrupted(cpu());
+  if (bit(state_.vectors, vector))
+    tell("happened", {fmt::format("interrupt {}", kVectors[vector].name), Json::array()});
+}
+
+void MoteTap::tellIfAsleep() {
+  const bool staysAsleep = cpu().activity == Activity::Sleeping && (cpu().requests & cpu().wakeSources) == 0;
+  if (staysAsleep && std::exchange(state_.passesUntilRest, 0) > 0) tell("rested", {true});
+}
+
+void MoteTap::fellAsleep() {
+  state_.stores.paused(onStoreOver_);
+  updateStepping();
+  tellIfAsleep();
+}
+
+void MoteTap::wokeUp() {
+  if (std::exchange(state_.wantsWaking, false)) tell("woke");
+}
+
+void MoteTap::ended() {
+  tellWaiting(cpu().now);
+  state_.stores.paused(onStoreOver_);
+  tell("ended");
+}
+
+void MoteTap::tellLater(Cycle now, const std::string& event, Json fields) {
+  if (fields.is_null() || !state_.events.contains(event)) return;
+  state_.waiting.push_back({event, std::move(fields)});
+  state_.waitingSince = std::min(state_.waitingSince, now);
+  planAlarm();
+}
+
+void MoteTap::gatherSerialFrame(const Signal& signal) {
+  Bytes& frame = state_.serialFrames[signal.channel];
+  if (signal.value != kSerialDelimiter) {
+    if (frame.size() < kLongestMessageBytes) frame.push_back(signal.value);
+  } else if (const std::optional<Bytes> contents = serialContents(std::exchange(frame, {}))) {
+    tellLater(signal.cycle, "serial", messageFields(*contents, decodeSerialMessage(*contents)));
+  }
+}
+
+void MoteTap::emitted(const Signal& signal) {
+  if (state_.events.empty()) return;
+  switch (signal.type) {
+    case Signal::Type::Led:
+      return tellLater(signal.cycle, "led", {{"led", kLedNames[signal.channel]}, {"on", signal.value != 0}});
+    case Signal::Type::Io:
+      return tellLater(signal.cycle, fmt::format("register {}", kRegisters[signal.channel].name),
+                       {{"value", signal.value}});
+    case Signal::Type::Reset: return tellLater(signal.cycle, "reset", {{"cause", kResetCauseNames[signal.value]}});
+    case Signal::Type::Uart:
+      tellLater(signal.cycle, fmt::format("uart{}", signal.channel), {{"byte", signal.value}});
+      return gatherSerialFrame(signal);
+    case Signal::Type::Radio:
+      if (state_.air.size() < kLongestMessageBytes) state_.air.push_back(signal.value);
+      return;
+    case Signal::Type::RadioEnd: return tellLater(signal.cycle, "radio", packetFields(std::exchange(state_.air, {})));
+    default: return;
+  }
+}
+
+void MoteTap::incoming(unsigned port, u8 byte) {
+  tellLater(mote_.board().mcu().chip().now, fmt::format("incoming uart{}", port), {{"byte", byte}});
+}
+
+void MoteTap::tellWaiting(Cycle now) {
+  state_.waitingSince = kNever;
+  for (Json& arguments : std::exchange(state_.waiting, {}))
+    listener_.deliver(*this, now, "happened", std::move(arguments));
+}
+
+void MoteTap::alarmed(Cycle now) {
+  tellWaiting(now);
+  listener_.alarmed(*this, now);
+  if (state_.wantsRestFrom <= now) {
+    state_.wantsRestFrom = kNever;
+    // A loop that has just passed its test may have missed what came last, so it has to go round once more.
+    state_.passesUntilRest = 2;
+    tellIfAsleep();
+  }
+  planAlarm();
+}
+
+}  // namespace micafuzz

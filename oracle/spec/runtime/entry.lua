@@ -1,0 +1,111 @@
+-- What the emulator calls.
+local base = require("base")
+local calls = require("calls")
+local choices = require("choices")
+local driver = require("driver")
+local environment = require("environment")
+local events = require("events")
+local expressions = require("expressions")
+local fingerprint = require("fingerprint")
+local invariants = require("invariants")
+local machine = require("machine")
+local reactions = require("reactions")
+local requirements = require("requirements")
+local rest = require("rest")
+local scenario = require("scenario")
+local tasks = require("tasks")
+local unfolding = require("unfolding")
+local vocabulary = require("vocabulary")
+local watchers = require("watchers")
+
+local native, run = base.native, base.run
+local entry = { locate = base.locate }
+local source = ""
+
+-- A violation ends the run; where there is none, it is a mistake.
+---@param work function
+---@return function
+local function judged(work)
+  return function(...)
+    local ended, outcome = xpcall(work, base.locate, ...)
+    if ended then return outcome end
+    if type(outcome) == "string" then error(outcome, 0) end
+    if not pcall(native.violate, outcome.id, outcome.text) then error("spec: " .. outcome.text, 0) end
+  end
+end
+
+entry.load = judged(function(text, file, mote_count, hz, latency)
+  source, run.file, run.mote_count, run.hz, run.latency = text, file, mote_count, hz, latency
+  tasks.timing = { boot = hz // 100, step = hz // 100, patience = hz }
+  tasks.at(0, driver.start)
+  expressions.globals = vocabulary(text)
+  fingerprint.roots[1] = expressions.globals
+  local chunk, problem = load(text:gsub("^#", "--", 1), "=spec", "t", expressions.globals)
+  if not chunk then error(problem, 0) end
+  chunk()
+  expressions.check_names()
+  machine.check()
+  return {
+    drives = driver.kind ~= nil,
+    chooses = driver.kind ~= nil or (text:find("choose") or text:find("stub") or text:find("random")) ~= nil,
+    has_model = machine.actions[1] ~= nil,
+    has_scenario = scenario.stimuli[1] ~= nil,
+    obligations = requirements.list,
+    warnings = run.warnings,
+    world = environment.world,
+  }
+end)
+
+-- The same for all cases, so nothing here may look at the steps or run the user's code.
+entry.attach = judged(function()
+  watchers.track_variables_in(source)
+  for node = 0, run.mote_count - 1 do
+    native.listen(node, "reset")
+    watchers.await_main(node)
+  end
+  base.attach()
+  tasks.at(0, environment.start)
+  tasks.set_alarm()
+end)
+
+function entry.choices() return choices.made end
+
+for name, work in next, unfolding do
+  entry[name] = judged(work)
+end
+
+---@param work function
+---@return function
+local function event(work)
+  return judged(function(node, now, ...)
+    run.node, run.now = node, now
+    work(...)
+    watchers.catch_up()
+    tasks.set_alarm()
+  end)
+end
+
+entry.reached = event(calls.reached)
+entry.unlocked = event(invariants.unlocked)
+entry.rested = event(rest.rested)
+entry.woke = event(rest.woke)
+entry.stored = event(function(start, size, pc) watchers.stored(run.node, start, size, pc) end)
+
+entry.alarmed = event(tasks.ring)
+
+entry.ended = event(function()
+  rest.ended()
+  reactions.foreclose()
+end)
+
+entry.happened = event(function(name, fields)
+  if name == "reset" then
+    watchers.await_main(run.node)
+    calls.lose_frames(run.node)
+    reactions.forget()
+  end
+  events.happened(name, fields)
+  if name == "led" or name:find("^register") then watchers.devices_changed() end
+end)
+
+return entry

@@ -1,0 +1,168 @@
+-- Invariants on variables, on types and on the model.
+local base = require("base")
+local events = require("events")
+local expressions = require("expressions")
+local model = require("model")
+local motes = require("motes")
+local names = require("names")
+local plain = require("plain")
+local requirements = require("requirements")
+local rest = require("rest")
+local values = require("values")
+local watchers = require("watchers")
+
+local native, run = base.native, base.run
+local invariants = {
+  list = {}, ---@type Expression[] For exploring a model.
+}
+
+local kMostReadsShown = 8
+local awaiting_interrupts = {} ---@type table<integer, function[]> By node.
+
+---@param judge fun(): boolean
+---@return boolean? verdict Nil if it reads a variable that this mote does not have.
+function invariants.verdict(judge)
+  motes.is_forgiving = true
+  local ended, outcome = xpcall(judge, base.locate)
+  motes.is_forgiving = false
+  if ended then return outcome end
+  if debug.getmetatable(outcome) ~= names.Absent then error(outcome, 0) end
+  return nil
+end
+
+---@param origin Origin
+---@param judge fun(): boolean
+local function report(origin, judge)
+  values.trace = {}
+  judge()
+  local shown, seen = {}, {}
+  for _, read in ipairs(values.trace) do
+    if not seen[read] then shown[#shown + 1], seen[read] = read, true end
+  end
+  if #shown > kMostReadsShown then shown = table.move(shown, #shown - kMostReadsShown + 1, #shown, 2, { "..." }) end
+  if #shown == 0 and model.is_declared then shown[1] = plain.label(model.state) end
+  local cause = watchers.store_pc and ", after the store in " .. native.place(watchers.store_node, watchers.store_pc)
+  base.violate(origin, ("does not hold%s%s%s"):format(shown[1] and ": " or "", table.concat(shown, ", "), cause or ""))
+end
+
+---@param node integer
+---@param work function
+local function when_unlocked(node, work)
+  awaiting_interrupts[node] = awaiting_interrupts[node] or {}
+  table.insert(awaiting_interrupts[node], work)
+  native.want_interrupts_on(node)
+end
+
+function invariants.unlocked()
+  local waiting = awaiting_interrupts[run.node] or {}
+  awaiting_interrupts[run.node] = nil
+  for _, work in ipairs(waiting) do
+    work()
+  end
+end
+
+-- Gives a function that arranges one call of its argument, at the next such moment.
+---@param at string?
+---@return fun(node: integer, work: function)?
+local function moments(at)
+  if at == nil then return nil end
+  if at == "unlocked" then return when_unlocked end
+  if at == "rest" then return rest.notify end
+  local source = events.parse(at)
+  return function(node, work)
+    local remove
+    remove = events.subscribe(source, function()
+      remove()
+      work(node)
+    end)
+  end
+end
+
+-- With `at`, a breach counts only if it lasts until such a moment.
+---@param origin Origin
+---@param obligation integer
+---@param at_next_moment fun(node: integer, work: function)?
+---@param node integer
+---@param judge fun(): boolean
+local function keep(origin, obligation, at_next_moment, node, judge)
+  local is_moment, is_waiting, remove, watcher = false, false, nil, nil
+  local function look()
+    local verdict = invariants.verdict(judge)
+    if verdict == nil then return remove end
+    if verdict then return requirements.count(obligation) end
+    if is_moment or not at_next_moment then report(origin, judge) end
+    return function()
+      if is_waiting or not at_next_moment then return end
+      is_waiting = true
+      at_next_moment(node, function()
+        is_moment, is_waiting = true, false
+        watchers.look(assert(watcher))
+        is_moment = false
+      end)
+    end
+  end
+  watchers.reads_at_any_time = true
+  base.when_attached(function() remove, watcher = watchers.add(node, look, true) end)
+end
+
+---@param name string
+---@param condition function|string
+---@param given table?
+function invariants.declare(name, condition, given)
+  local origin, obligation = base.declare("invariant", name), requirements.add(name)
+  local at = moments(base.options(given, { at = "string nil" }, "an invariant").at)
+  local expression = expressions.new(origin, base.demand(condition, "function string", "an invariant"))
+  invariants.list[#invariants.list + 1] = expression
+  for _, node in ipairs(names.nodes()) do
+    keep(origin, obligation, at, node, function() return expressions.holds(expression) end)
+  end
+end
+
+---@param place Place
+---@param type_name string
+---@param found Place[]
+local function gather_instances(place, type_name, found)
+  if place.type.names[type_name] then found[#found + 1] = place end
+  if place.type.kind ~= "array" and place.type.kind ~= "record" then return end
+  for _, part in ipairs(select(2, values.parts_of(place))) do
+    gather_instances(part, type_name, found)
+  end
+end
+
+---@param node integer
+---@param type_name string
+---@return Place[]
+local function instances_of(node, type_name)
+  local found = {}
+  for _, name in ipairs(native.all_names(node, "typed variable")) do
+    local is_clear, place = pcall(values.variable, values.live(node), name)
+    if is_clear then
+      place.path = name:match("[^:]*$")
+      gather_instances(place, type_name, found)
+    end
+  end
+  return found
+end
+
+-- On every static variable, element and member of that type.
+---@param type_name string
+---@param condition function
+---@param given table?
+function invariants.declare_for_type(type_name, condition, given)
+  local origin, obligation = base.declare("type_invariant", type_name), requirements.add("type " .. type_name)
+  local at = moments(base.options(given, { at = "string nil" }, "an invariant").at)
+  local bare_name, instances = type_name:gsub("^%a+%s+", ""), 0
+  base.demand(condition, "function", "an invariant")
+  for _, node in ipairs(names.nodes()) do
+    for _, place in ipairs(instances_of(node, bare_name)) do
+      instances = instances + 1
+      base.when_attached(function() native.track(node, place.address) end)
+      keep(origin, obligation, at, node, function() return base.holds(origin, condition, values.at(place), model.view) end)
+    end
+  end
+  if instances == 0 and run.mote_count > 0 then
+    base.unknown(bare_name, "the type of any static variable, by the firmware's DWARF", native.all_names(0, "type"))
+  end
+end
+
+return invariants

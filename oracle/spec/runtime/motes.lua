@@ -1,0 +1,130 @@
+-- `var`, `reg`, `led` and `enum`.
+local base = require("base")
+local events = require("events")
+local names = require("names")
+local values = require("values")
+local watchers = require("watchers")
+
+local native, run = base.native, base.run
+local motes = {
+  is_forgiving = false, -- what this mote lacks raises names.Absent, if that is no mistake
+}
+
+local kLongestText = 256
+
+local function demand_a_run()
+  if motes.is_forgiving and (run.is_loading or run.mote_count == 0) then error(setmetatable({}, names.Absent)) end
+  if run.is_loading then base.mistake("the firmware does not run yet; read it inside a function") end
+end
+
+---@param node integer
+---@param name any
+---@return Place
+local function variable(node, name)
+  demand_a_run()
+  if motes.is_forgiving and not names.find(node, "variable", base.demand(name, "string", "a name")) then
+    names.holders("variable", name)
+    error(setmetatable({}, names.Absent))
+  end
+  return values.variable(values.live(node), name)
+end
+
+---@param path string
+---@param value any
+---@return any
+local function traced(path, value)
+  if values.trace then values.trace[#values.trace + 1] = ("%s = %s"):format(path, value) end
+  return value
+end
+
+---@param node integer
+---@param name string
+---@return integer
+local function register(node, name)
+  demand_a_run()
+  local is_byte, found = pcall(native.register, base.demand(name, "string", "a register"))
+  if not is_byte then
+    if not pcall(native.register, name .. "L") then error(found, 0) end
+    return register(node, name .. "L") | register(node, name .. "H") << 8
+  end
+  if not found.is_cpu then watchers.depend_on(node, "register " .. found.name) end
+  return traced(found.name, native.read(node, found.address, 1):byte())
+end
+
+---@param node integer
+---@param colour string
+---@return boolean?
+local function led(node, colour)
+  demand_a_run()
+  watchers.depend_on(node, "led")
+  for index, name in ipairs(events.leds) do
+    if name == colour then return traced("led." .. name, native.leds(node) >> index - 1 & 1 == 1) end
+  end
+  return base.unknown(colour, "an LED", events.leds)
+end
+
+---@param read fun(name: any): any
+---@param write fun(name: any, value: any)?
+---@return table
+local function by_name(read, write)
+  return setmetatable({}, {
+    __metatable = false,
+    __index = function(_, name) return read(name) end,
+    __newindex = function(_, name, value)
+      if not write then base.mistake("%s can only be read", name) end
+      assert(write)(name, value)
+    end,
+  })
+end
+
+-- Of one mote, or else of the mote in hand.
+---@param node integer?
+---@return table<string, table>
+function motes.readers(node)
+  return {
+    var = by_name(
+      function(name) return values.at(variable(node or run.node, name)) end,
+      function(name, value) values.store(variable(node or run.node, name), value) end
+    ),
+    reg = by_name(function(name) return register(node or run.node, name) end),
+    led = by_name(function(colour) return led(node or run.node, colour) end),
+    enum = by_name(function(name)
+      return not node and names.enumerator(name) or names.need(node or run.node, "enumerator", name)
+    end),
+  }
+end
+
+---@param subject any a view, or the name of a variable
+---@return Place
+local function place_of(subject)
+  return values.place_of(subject) or variable(run.node, base.demand(subject, "string", "a view or a variable's name"))
+end
+
+---@param subject any also the name of a function
+---@return integer
+function motes.address_of(subject)
+  if subject == nil then return 0 end
+  local found = type(subject) == "string" and names.find(run.node, "function", subject)
+  return found and found.pc or place_of(subject).address
+end
+
+---@param subject any
+---@param count integer?
+---@return string
+function motes.bytes_of(subject, count)
+  return values.bytes(place_of(subject), count and math.max(base.integer(count, "the count"), 0))
+end
+
+---@param subject any
+---@return string
+function motes.string_of(subject)
+  local place, text = place_of(subject), ""
+  for length = 1, place.is_pointer and kLongestText or place.type.size do
+    local bytes = values.bytes(place, length)
+    if bytes:byte(-1) == 0 then break end
+    text = bytes
+  end
+  return text
+end
+
+return motes

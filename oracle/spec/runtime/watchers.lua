@@ -1,0 +1,168 @@
+-- Looks at firmware variables again whenever one that was read has changed, and never halfway through a store.
+local base = require("base")
+local calls = require("calls")
+local names = require("names")
+local tasks = require("tasks")
+local values = require("values")
+
+local native, run = base.native, base.run
+local watchers = {
+  reads_at_any_time = false, -- some declaration does
+  store_node = 0,
+  store_pc = nil, ---@type integer? Of the store in hand.
+}
+
+---@class Watcher
+---@field node integer
+---@field look fun(): function? It may give something to do once the reading is over.
+---@field reads table[] node, first address, and the one after the last
+---@field reads_devices boolean?
+---@field follows_lua boolean?
+
+local NotNow = setmetatable({}, base.Violation)
+local all = {} ---@type Watcher[]
+local is_in_main = {} ---@type table<integer, boolean>
+local current = nil ---@type Watcher?
+local written = {} ---@type table[] By the specification, in the event in hand.
+
+---@param node integer
+---@param address integer
+---@param size integer
+---@return string
+local function read_watching(node, address, size)
+  local watcher = assert(current)
+  watcher.reads[#watcher.reads + 1] = { node, address, address + size }
+  return is_in_main[node] and native.watch(node, address, size) or error(NotNow)
+end
+
+-- For what is read beside memory.
+---@param node integer
+---@param event string
+function watchers.depend_on(node, event)
+  if not current then return end
+  current.reads_devices = true
+  native.listen(node, event)
+end
+
+---@param watcher Watcher
+function watchers.look(watcher)
+  if not is_in_main[watcher.node] or current then return end
+  local node, origin = run.node, run.origin
+  watcher.reads, current, values.watcher, run.node = {}, watcher, read_watching, watcher.node
+  local ended, outcome = xpcall(watcher.look, base.locate)
+  current, values.watcher, values.trace = nil, nil, nil
+  if not ended and outcome ~= NotNow then error(outcome, 0) end
+  if ended and outcome then outcome() end
+  run.node, run.origin = node, origin
+end
+
+---@param fits fun(watcher: Watcher): boolean?
+local function look_at_those(fits)
+  for _, watcher in ipairs(base.items(all)) do
+    if watcher.look and fits(watcher) then watchers.look(watcher) end
+  end
+end
+
+---@param node integer
+---@param look fun(): function?
+---@param follows_lua boolean? It may depend on the specification's own state.
+---@return function remove
+---@return Watcher
+function watchers.add(node, look, follows_lua)
+  local watcher = { node = node, look = look, reads = {}, follows_lua = follows_lua }
+  all[#all + 1] = watcher
+  local function remove()
+    watcher.look = nil
+    base.remove(all, watcher)
+  end
+  watchers.look(watcher)
+  return remove, watcher
+end
+
+---@param node integer
+---@param start integer
+---@param size integer
+---@param pc integer?
+function watchers.stored(node, start, size, pc)
+  watchers.store_node, watchers.store_pc = node, pc
+  look_at_those(function(watcher)
+    for _, read in ipairs(watcher.reads) do
+      if read[1] == node and read[2] < start + size and start < read[3] then return true end
+    end
+    return false
+  end)
+  watchers.store_pc = nil
+end
+
+function values.on_write(...) written[#written + 1] = { ... } end
+
+function watchers.devices_changed()
+  look_at_those(function(watcher) return watcher.reads_devices end)
+end
+
+-- At the end of each event.
+function watchers.catch_up()
+  while #written > 0 do
+    watchers.stored(table.unpack(table.remove(written, 1)))
+  end
+  if run.has_run_user_code then look_at_those(function(watcher) return watcher.follows_lua end) end
+  run.has_run_user_code = false
+end
+
+-- In a task: what `read` gives at the first moment at which none of its variables is halfway through a store.
+---@param read function
+---@return any
+function watchers.steadily(read)
+  local result, go_on, remove
+  remove = watchers.add(run.node, function()
+    result = { read() }
+    return function()
+      if not go_on then return end
+      remove()
+      go_on()
+    end
+  end)
+  if result then
+    remove()
+  else
+    tasks.suspend("reading", function(resume) go_on = resume end)
+  end
+  return result[1]
+end
+
+-- Variables mean nothing until the start-up code has set them. Assembly may have neither.
+---@param node integer
+function watchers.await_main(node)
+  if is_in_main[node] == false then return end
+  is_in_main[node] = false
+  local function begin()
+    is_in_main[node] = true
+    look_at_those(function() return true end)
+  end
+  local main = names.find(node, "function", "main")
+  if not main or not main.pc then
+    tasks.at(run.now, begin)
+    return
+  end
+  local remove
+  remove = calls.at(node, main.pc, function()
+    remove()
+    begin()
+  end)
+end
+
+-- A variable that is first read halfway through a store must have been followed from before.
+---@param text string of the specification
+function watchers.track_variables_in(text)
+  local patterns = { "[\"']change%s+([%w_$]+)", "var%.([%w_]+)", "var%[%s*[\"']([^\"']+)" }
+  for _, pattern in ipairs(watchers.reads_at_any_time and patterns or { patterns[1] }) do
+    for name in text:gmatch(pattern) do
+      for node = 0, run.mote_count - 1 do
+        local is_clear, variable = pcall(names.find, node, "variable", name)
+        if is_clear and variable then native.track(node, variable.address) end
+      end
+    end
+  end
+end
+
+return watchers

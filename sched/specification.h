@@ -1,0 +1,93 @@
+// A specification, as far as running a case goes: something that joins a simulation, judges it, and may drive it.
+// What the text means is the business of oracle/spec.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core-avr/types.h"
+
+namespace micafuzz {
+
+class Simulation;
+struct TestCase;
+
+constexpr std::size_t kMostSpecificationBytes = 1 << 20;
+constexpr std::size_t kMostSteps = 100'000;
+
+// From then on, the specification's free choices follow this seed.
+struct Reseed {
+  Cycle time;
+  u32 seed;
+
+  bool operator==(const Reseed&) const = default;
+};
+
+// One named case of a requirement, or a requirement that has none.
+struct Obligation {
+  std::string requirement;
+  std::string name;
+};
+
+// A specification within one simulation. A violation stops a CPU with StopReason::SpecificationBroken.
+class Participant {
+ public:
+  struct Remark {
+    Cycle cycle;
+    std::string text;  // safe to print
+  };
+  struct State {
+    virtual ~State() = default;
+    std::size_t stepsRead = 0;  // of the case's; it may have looked one past the last
+  };
+
+  virtual ~Participant() = default;
+
+  // Each comes after the motes have done the same.
+  virtual void start() = 0;
+  virtual void restore(const State& state) = 0;
+  virtual std::shared_ptr<const State> snapshot() = 0;
+
+  // The firmware has halted or exited without failing.
+  virtual void ended(u16 node) = 0;
+
+  virtual const std::string& violation() const = 0;
+  // The case has steps, and they are not over.
+  virtual bool hasStepsLeft() const = 0;
+  // The last few things that it did to the firmware.
+  virtual const std::vector<Remark>& deeds() const = 0;
+  // How often the run has met each of the specification's obligations.
+  virtual const std::vector<u64>& counts() const = 0;
+
+  std::function<void(const Remark&)> onPrint;
+};
+
+class Specification {
+ public:
+  Specification(std::string name, std::string text) : name_(std::move(name)), text_(std::move(text)) {}
+  virtual ~Specification() = default;
+
+  const std::string& name() const { return name_; }
+  const std::string& text() const { return text_; }
+
+  // It says what the world does, so nobody else may make up inputs.
+  virtual bool drivesInputs() const = 0;
+  // Another seed may give another run.
+  virtual bool makesChoices() const = 0;
+  virtual const std::vector<Obligation>& obligations() const = 0;
+  virtual const std::vector<std::string>& warnings() const = 0;
+  // Throws InputError, as does the simulation from then on, for a mistake in the text.
+  virtual std::unique_ptr<Participant> join(Simulation& simulation) const = 0;
+
+ private:
+  std::string name_;
+  std::string text_;
+};
+
+using SharedSpecification = std::shared_ptr<const Specification>;
+// The case gives the images and the clock.
+using SpecificationLoader = SharedSpecification (*)(std::string name, std::string text, const TestCase& test);
+
+}  // namespace micafuzz
