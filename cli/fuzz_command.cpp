@@ -11,6 +11,8 @@
 #include "cli/stop_request.h"
 #include "fuzz/campaign_file.h"
 #include "fuzz/report.h"
+#include "oracle/spec/load.h"
+#include "sched/case_file.h"
 #include "sched/units.h"
 
 namespace micafuzz {
@@ -60,9 +62,13 @@ void printFindings(const Report& report, const CampaignStatus& status) {
   }
 }
 
+std::filesystem::path outputFolderOf(const Arguments& arguments) {
+  return arguments.text("out").value_or("micafuzz-out");
+}
+
 ExitStatus lead(const Arguments& arguments, const CampaignOptions& options, CampaignHooks hooks,
-                const Cluster& cluster) {
-  Report report(arguments.text("out").value_or("micafuzz-out"), options);
+                const Cluster& cluster) try {
+  Report report(outputFolderOf(arguments), options);
   const bool startsAfresh = arguments.has("restart") || options.exhaustive;
   const std::optional<Resumption> resumed = report.begin(startsAfresh              ? Resume::Never
                                                          : arguments.has("resume") ? Resume::Always
@@ -91,6 +97,10 @@ ExitStatus lead(const Arguments& arguments, const CampaignOptions& options, Camp
   flushResults();
   writeHtmlReport(report, options, status, last);
   return status.findings > 0 ? FirmwareFailed : Clean;
+} catch (const MistakeInRun& mistake) {
+  const std::filesystem::path path = outputFolderOf(arguments) / "mistake.case";
+  writeCaseFile(path, {*mistake.test, {}, "", 0});
+  throw InputError(fmt::format("{}; `micafuzz replay {}` shows the run that led there", mistake.what(), path.string()));
 }
 
 }  // namespace

@@ -95,7 +95,7 @@ std::optional<std::vector<Steps>> runsBy(Method method, const Arguments& argumen
       runs.push_back(stepsOf(unfolding.automaton, walk));
       continue;
     }
-    Concretion concretion = concretise(model.whole(), unfolding.automaton, walk, options.mostStates);
+    Concretion concretion = concretise(model.whole(), unfolding.automaton, walk, options);
     leftOut += concretion.transitionsLeftOut;
     if (method == Method::Purpose && leftOut > 0) break;
     const auto first = method == Method::Purpose ? concretion.runs.end() - 1 : concretion.runs.begin();

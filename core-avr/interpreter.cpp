@@ -41,7 +41,7 @@ inline void Interpreter::store(u16 address, u8 value, bool resizesFrame) {
   if (address > RAMEND) {
     accessExternal(address, value);
   } else if (address >= kSramStart || address < kIoStart) {
-    if (program_.hooksStoreTo(address)) probes_.hooks->storing(address, value);
+    if (program_.hooksStoreTo(address) && probes_.hooks != nullptr) probes_.hooks->storing(address, value);
     cpu_.data[address] = value;
   } else if (address == SREG) {
     cpu_.justEnabled = bit(value, I) && cpu_.flags[I] == 0;
@@ -256,7 +256,7 @@ void Interpreter::meetNonCode() {
 
 [[gnu::always_inline]] inline void Interpreter::advance() {
   const Instruction& instruction = program_.at(cpu_.pc);
-  if (instruction.isHooked && !probes_.hooks->reached()) return;
+  if (instruction.isHooked && probes_.hooks != nullptr && !probes_.hooks->reached()) return;
   cpu_.justEnabled = false;
   if (bit(cpu_.data[SPMCSR], RWWSB) && cpu_.pc < kNrwwStart) return cpu_.stop(StopReason::FlashBusy);
   if (!instruction.isExecutable()) return meetNonCode();

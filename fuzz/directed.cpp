@@ -117,7 +117,7 @@ class DirectedSearch {
     const Cycle time =
         random_.between(lead_.from + (surveyEnd_ - lead_.from) / 8, lead_.from + (surveyEnd_ - lead_.from) / 2);
     TestCase test = parent_;
-    sources_.add(test.motes[lead_.node], vector, time, anyByte());
+    sources_.add(test, lead_.node, vector, time, anyByte());
     test.sort();
     runStrike(test, time, time, Prospect::Remote, true);
     gather(runner_.survey().sighting);
@@ -189,7 +189,7 @@ class DirectedSearch {
     if (pair.striker.isNew) {
       TestCase test = parent_;
       const Cycle time = sighting_.windows[pick(*pair.windows, pair)].time;
-      sources_.add(test.motes[lead_.node], pair.striker.kind->vector, time, anyByte());
+      sources_.add(test, lead_.node, pair.striker.kind->vector, time, anyByte());
       runner_.noteTry(pair.key);
       return strike(std::move(test), time, time, pair.prospect);
     }
@@ -219,11 +219,11 @@ class DirectedSearch {
     if (event.means != InterruptEvent::Means::Hold || event.firedAt != event.due) return;
     const u8 byte = anyByte();
     TestCase test = parent_;
-    sources_.add(test.motes[lead_.node], *pair.striker.waker, event.due, byte);
+    sources_.add(test, lead_.node, *pair.striker.waker, event.due, byte);
     for (const auto& [time, prospect] : probe(test, event, event.due, pair)) {
       const Cycle wakeAt = event.due - std::min(event.due, time - event.due);
       TestCase placed = parent_;
-      sources_.add(placed.motes[lead_.node], *pair.striker.waker, wakeAt, byte);
+      sources_.add(placed, lead_.node, *pair.striker.waker, wakeAt, byte);
       strike(std::move(placed), wakeAt, event.due, prospect);
     }
     runner_.noteTry(pair.key);

@@ -155,9 +155,12 @@ class Enumeration {
     const std::vector<Vector> vectors = sources.usable(node.test.level, given_);
     return std::ranges::all_of(boundaries, [&](Cycle time) {
       return std::ranges::all_of(vectors, [&](Vector vector) {
-        return decide(node, {time, vector}, 1, [&](Node&, MoteSetup& mote) {
-          mote.schedule.push_back({time, vector});
-        });
+        const auto addEntry = [&](bool isForced) {
+          return decide(node, {time, vector}, 1, [&](Node&, MoteSetup& mote) {
+            mote.schedule.push_back({time, vector, isForced});
+          });
+        };
+        return addEntry(false) && (node.test.level < Level::Any || addEntry(true));
       });
     });
   }

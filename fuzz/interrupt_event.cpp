@@ -93,11 +93,13 @@ std::vector<Vector> FreeSources::usable(Level level, const MoteSetup& given) con
   return vectors;
 }
 
-void FreeSources::add(MoteSetup& setup, Vector vector, Cycle time, u8 byte) const {
+void FreeSources::add(TestCase& test, u16 node, Vector vector, Cycle time, u8 byte) const {
+  MoteSetup& setup = test.motes[node];
   if (const std::optional<unsigned> port = receiverOf(vector)) {
     setup.uart[*port].push_back({time - std::min(time, cyclesUntilReceived[*port]), {byte}});
   } else {
-    setup.schedule.push_back({time, vector});
+    // Otherwise it might only hold back the device's own last event.
+    setup.schedule.push_back({time, vector, test.level == Level::Any && !bit(kPinVectors, vector)});
   }
 }
 

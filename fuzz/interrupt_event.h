@@ -46,7 +46,7 @@ struct FreeSources {
   // Those that the level allows, without the lines whose traffic the user gave.
   std::vector<Vector> usable(Level level, const MoteSetup& given) const;
   // `byte` is what a UART receives. The case has to be sorted afterwards.
-  void add(MoteSetup& setup, Vector vector, Cycle time, u8 byte) const;
+  void add(TestCase& test, u16 node, Vector vector, Cycle time, u8 byte) const;
 
   VectorSet everEnabled = 0;
   // 0 for a receiver that was never on.

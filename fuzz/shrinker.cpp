@@ -112,6 +112,13 @@ class Shrinker {
         [&](const SensorValue& value) { return !givenChannels[value.channel]; });
     thin(
         [&](TestCase & test) -> auto& { return test.motes[node].schedule; }, isAnything);
+    // So that the level can fall.
+    for (std::size_t index = 0; index < best_.motes[node].schedule.size(); ++index) {
+      attempt([&](TestCase& test) {
+        test.motes[node].schedule[index].forced = false;
+        test.level = std::min(test.level, Level::Armed);
+      });
+    }
   }
 
   TestCase best_;

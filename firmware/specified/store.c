@@ -36,8 +36,8 @@ VISIBLE bool medium_read(uint8_t slot, uint16_t* value) {
 }
 
 /* These two are the client's. */
-VISIBLE void set_done(uint8_t key, status_t status) { leds_show(status == OK ? key : 0); }
-VISIBLE void get_done(uint8_t key, status_t status, uint16_t value) { leds_show(status == OK ? (uint8_t)value : key); }
+VISIBLE void set_done(uint8_t key, status_t status) { leds_show((uint8_t)(key + status)); }
+VISIBLE void get_done(uint8_t key, status_t status, uint16_t value) { leds_show((uint8_t)(key + status + value)); }
 
 /* SLOTS if there is none. */
 static uint8_t slot_of(uint8_t key) {

@@ -88,8 +88,8 @@ reaction("each accepted get is done once", {
   end,
 })
 
--- States are alike if the same keys are in the same slots.
-scenario(function() return { var.slots[0].key, var.slots[1].key } end)
+-- States are alike if the same keys are in the same slots, and as many have a value.
+scenario(function(m) return { var.slots[0].key, var.slots[1].key, stored = size(m.values) } end)
 
 local keys = range(1, 3)
 stimulus("set", {

@@ -68,6 +68,8 @@ class Unfolder {
   std::vector<std::size_t> reachedBy_;  // by state
 };
 
+std::string actionOf(const Move& move) { return move.step.substr(0, move.step.find(' ')); }
+
 // Appends the fewest steps that end with a wanted move, and goes there.
 bool advance(StateSpace& space, std::size_t& here, Steps& steps, std::size_t mostStates,
              const std::function<bool(const Move&)>& isWanted) {
@@ -97,7 +99,9 @@ Steps stepsOf(const Automaton& automaton, const Walk& walk) {
   return steps;
 }
 
-Concretion concretise(StateSpace& whole, const Automaton& automaton, const Walk& walk, std::size_t mostStates) {
+Concretion concretise(StateSpace& whole, const Automaton& automaton, const Walk& walk,
+                      const UnfoldingOptions& options) {
+  const std::size_t mostStates = options.mostStates;
   Concretion result;
   Steps steps;
   std::size_t here = 0;
@@ -108,10 +112,19 @@ Concretion concretise(StateSpace& whole, const Automaton& automaton, const Walk&
   };
   for (const std::size_t index : walk) {
     const Move& wanted = automaton.transitions[index];
-    const auto isWanted = [&](const Move& move) {
-      return move.step == wanted.step && whole.state(move.from).kind == automaton.states[wanted.from].label &&
+    const auto isAlike = [&](const Move& move) {
+      return actionOf(move) == actionOf(wanted) && whole.state(move.from).kind == automaton.states[wanted.from].label &&
              whole.state(move.to).kind == automaton.states[wanted.to].label;
     };
+    const auto isWanted = [&](const Move& move) { return move.step == wanted.step && isAlike(move); };
+    // In another member of a group, the same transition may have other parameters.
+    const std::vector<Move>& moves = whole.movesFrom(here);
+    const auto alike = std::ranges::find_if(moves, isAlike);
+    if (options.isGrouped && alike != moves.end() && std::ranges::none_of(moves, isWanted)) {
+      steps.push_back(alike->step);
+      here = alike->to;
+      continue;
+    }
     if (advance(whole, here, steps, mostStates, isWanted)) continue;
     Steps afresh;
     std::size_t there = 0;

@@ -34,7 +34,7 @@ struct Concretion {
 };
 
 // A walk among groups or in a slice need not be one of the whole model. This fills in the steps that it lacks, and
-// begins another run where there are none. No search looks at more than `mostStates`.
-Concretion concretise(StateSpace& whole, const Automaton& automaton, const Walk& walk, std::size_t mostStates);
+// begins another run where there are none. No search looks at more than the options' `mostStates`.
+Concretion concretise(StateSpace& whole, const Automaton& automaton, const Walk& walk, const UnfoldingOptions& options);
 
 }  // namespace micafuzz

@@ -1,6 +1,7 @@
 #include "oracle/spec/monitor.h"
 
 #include "core-avr/input.h"
+#include "oracle/spec/load.h"
 
 namespace micafuzz {
 namespace {
@@ -135,7 +136,11 @@ void Monitor::deliver(MoteTap& tap, Cycle now, const char* entry, Json arguments
   progress_.now = now;
   current_ = &tap;
   arguments.insert(arguments.begin(), {tap.node(), now});
-  sandbox_.call(entry, arguments, static_cast<i64>(std::min<Cycle>(elapsed * kFuelPerCycle, Sandbox::kMostFuel)));
+  try {
+    sandbox_.call(entry, arguments, static_cast<i64>(std::min<Cycle>(elapsed * kFuelPerCycle, Sandbox::kMostFuel)));
+  } catch (const InputError& error) {
+    throw MistakeInRun(error.what(), simulation_.test());
+  }
 }
 
 // The specification's timers ride on the first mote that still runs.

@@ -46,9 +46,7 @@ class Solver::Z3 {
     context_ = find<decltype(Z3_mk_context)>("Z3_mk_context")(nullptr);
     find<decltype(Z3_set_error_handler)>("Z3_set_error_handler")(context_, nullptr);
     evaluate_ = find<decltype(Z3_eval_smtlib2_string)>("Z3_eval_smtlib2_string");
-    // The limit counts work, not time, so it is reached on every machine alike.
     evaluate_(context_,
-              "(set-option :rlimit 5000000)"
               "(define-fun lesser ((a Int) (b Int)) Int (ite (< a b) a b))"
               "(define-fun greater ((a Int) (b Int)) Int (ite (< a b) b a)) (push)");
   }
@@ -57,7 +55,12 @@ class Solver::Z3 {
   ~Z3() { find<decltype(Z3_del_context)>("Z3_del_context")(context_); }
 
   bool isSatisfiable(const std::string& problem, const std::string& further) {
-    const std::string first = posed_ == problem ? "" : fmt::format("(pop)(push){}", posed_ = problem);
+    // The limit counts work, not time, so it is reached on every machine alike. All checks within a push share the
+    // limit that held at that push.
+    const std::string first =
+        posed_ == problem
+            ? ""
+            : fmt::format("(pop)(set-option :rlimit 0)(push){}(set-option :rlimit 5000000)", posed_ = problem);
     const std::string_view answer =
         evaluate_(context_, fmt::format("{}(push){}(check-sat)(pop)", first, further).c_str());
     if (answer == "sat\n" || answer == "unsat\n") return answer == "sat\n";

@@ -8,6 +8,7 @@ local tasks = require("tasks")
 local native, run = base.native, base.run
 local driver = {
   kind = nil, ---@type Driver?
+  is_isolated = false,
 }
 
 ---@class Driver
@@ -25,6 +26,12 @@ function driver.claim(kind, origin)
     base.mistake("%s cannot drive the firmware beside the %s of line %d", kind.what, driver.kind.what, driver.kind.origin.line)
   end
   driver.kind, kind.origin = kind, kind.origin or origin
+end
+
+-- The fuzzer makes up no inputs, though nothing here drives the firmware.
+function driver.isolate()
+  base.declare("isolate", "")
+  driver.is_isolated = true
 end
 
 -- Waits until the firmware has done all that it owes, and rests. Reactions have their own deadlines to fail by.

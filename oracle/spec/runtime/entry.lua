@@ -46,7 +46,7 @@ entry.load = judged(function(text, file, mote_count, hz, latency)
   expressions.check_names()
   machine.check()
   return {
-    drives = driver.kind ~= nil,
+    drives = driver.kind ~= nil or driver.is_isolated,
     chooses = driver.kind ~= nil or (text:find("choose") or text:find("stub") or text:find("random")) ~= nil,
     has_model = machine.actions[1] ~= nil,
     has_scenario = scenario.stimuli[1] ~= nil,

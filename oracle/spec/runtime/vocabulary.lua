@@ -56,6 +56,7 @@ local words = {
   scenario = scenario.declare,
   range = steps.range,
 
+  isolate = driver.isolate,
   input = environment.input,
   output = environment.output,
   define = environment.define,
