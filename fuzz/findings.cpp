@@ -10,6 +10,18 @@ namespace {
 constexpr Cycle kBeforeCrash = 1 << 21;
 constexpr Cycle kBeforeFirstAccess = 4096;
 
+std::size_t entriesOf(const TestCase& test) {
+  std::size_t entries = 0;
+  for (const MoteSetup& mote : test.motes) entries += mote.schedule.size();
+  return entries;
+}
+
+// Many causes can break one requirement, so a weaker level does not drive out a simpler case.
+bool isWorthKeepingBeside(const Finding& earlier, const Finding& later) {
+  return earlier.failure.kind == "specification" && earlier.test.level > later.test.level &&
+         entriesOf(earlier.test) < entriesOf(later.test);
+}
+
 }  // namespace
 
 Findings::Findings(const CampaignOptions& options)
@@ -45,7 +57,8 @@ std::optional<std::size_t> Findings::placeFor(const Finding& finding) {
   }
   const Severity severity = finding.failure.symptom.severity;
   const auto same = std::ranges::find_if(findings_, [&](const Finding& each) {
-    return each.story.cause == finding.story.cause && each.failure.symptom.severity == severity;
+    return each.story.cause == finding.story.cause && each.failure.symptom.severity == severity &&
+           !isWorthKeepingBeside(each, finding);
   });
   const bool isFull = count(severity) == (finding.isWarning() ? kMostWarnings : kMostFailures);
   if (same == findings_.end() ? isFull : same->test.level <= finding.test.level) return std::nullopt;
