@@ -4,7 +4,10 @@
 model { matched = 0 } -- keys of LEFT RIGHT RIGHT
 
 local function pressing(key)
-  return function() return ({ [enum.CLICK] = "click", [enum.BUZZ] = "buzz", [enum.CHIME] = "chime" })[call("press", enum[key])] end
+  return function()
+    local sounds = { [enum.CLICK] = "click", [enum.BUZZ] = "buzz", [enum.CHIME] = "chime" }
+    return sounds[call("press", enum[key])]
+  end
 end
 
 action("left", { update = { matched = 1 }, output = "'click'", perform = pressing("LEFT") })

@@ -10,7 +10,9 @@
 
 namespace micafuzz::testing {
 
-inline Outcome command(std::vector<std::string> words) {
+using Words = std::vector<std::string>;
+
+inline Outcome command(Words words) {
   words.insert(words.begin(), built("micafuzz"));
   return execute(words);
 }

@@ -157,7 +157,6 @@ TEST_CASE("energy is current times voltage times the time in each state") {
 }
 
 TEST_CASE("wrong hardware is refused with its cause") {
-  using Words = std::vector<std::string>;
   const auto scenario = [](std::string_view text) { return Words{"--scenario", scratchFile("s", text)}; };
   const std::vector<std::pair<Words, std::string>> calls{
       {{"--clock", "16MHz"}, "bare"},

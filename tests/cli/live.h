@@ -9,8 +9,6 @@
 
 namespace micafuzz::testing {
 
-using Words = std::vector<std::string>;
-
 // Throws after a minute, so that a broken product fails a test and does not hang it.
 void waitUntil(const std::function<bool()>& condition);
 

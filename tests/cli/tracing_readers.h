@@ -13,8 +13,6 @@
 
 namespace micafuzz::testing::tracing {
 
-using Words = std::vector<std::string>;
-
 inline Words operator+(Words words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
   return words;

@@ -163,7 +163,8 @@ function abi.push_call(node, name, arguments, cpu)
   local sp, buffers = cpu.sp, {}
   for index, slot in ipairs(convention.parameters) do
     local value = arguments[index]
-    if slot.type.kind == "pointer" and (type(value) == "string" or type(value) == "table" and not values.place_of(value)) then
+    local is_data = type(value) == "string" or type(value) == "table" and not values.place_of(value)
+    if slot.type.kind == "pointer" and is_data then
       local is_text = type(value) == "string"
       local type = is_text and names.new_type("array", #value + 1, names.byte) or names.type(node, slot.type.target)
       if type.kind ~= "record" and not is_text then type = names.new_type("array", #value * type.size, type) end
@@ -186,7 +187,7 @@ function abi.push_call(node, name, arguments, cpu)
     abi.write(node, slot, slot.register or sp + slot.offset, arguments[index])
   end
   return sp, function()
-    local results = { result and abi.read(node, result, result_address) }
+    local results = { result and abi.read(node, result, assert(result_address)) }
     for index, buffer in ipairs(buffers) do
       results[index + 1] = buffer.length and native.read(node, buffer.address, buffer.length)
         or abi.read(node, buffer, buffer.address)

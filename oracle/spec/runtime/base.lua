@@ -52,6 +52,7 @@ function base.locate(problem)
 end
 
 ---@param format string
+---@return any It never returns, so it can stand for any value.
 function base.mistake(format, ...) error(base.locate(format:format(...)), 0) end
 
 ---@param origin Origin

@@ -38,7 +38,8 @@ function conformance.observe(name, parameters)
   end
   local shown, origin = next(parameters) and plain.label(parameters) or "", run.origin
   if not machine.allows(action, parameters) then
-    base.violate(action.origin, ("happened with (%s), but the model does not allow it in %s"):format(shown, plain.label(model.state)))
+    local detail = "happened with (%s), but the model does not allow it in %s"
+    base.violate(action.origin, detail:format(shown, plain.label(model.state)))
   end
   model.state, unclaimed = machine.successor(action, parameters), unclaimed + 1
   run.origin = origin
@@ -71,7 +72,8 @@ local function enabled_steps(are_observable)
     for _, step in ipairs(is_wanted and some_steps_of(action) or {}) do
       if machine.allows(action, step.parameters) then
         local after = machine.successor(action, step.parameters)
-        if are_observable or model.in_state(after, machine.state_is, "filter") then enabled[#enabled + 1] = step.text end
+        local is_kept = are_observable or model.in_state(after, machine.state_is, "filter")
+        if is_kept then enabled[#enabled + 1] = step.text end
       end
     end
   end
@@ -90,8 +92,10 @@ local function await_observations(condition)
   until unclaimed == before
   local owed = not machine.state_is("accepting") and enabled_steps(true)[1]
   if owed then
-    local detail = ("did not come within %s; the model is stuck in %s"):format(base.time_text(tasks.timing.patience), plain.label(model.state))
-    base.violate({ title = ('observable "%s"'):format(owed), line = steps.parse(machine.actions, owed).move.origin.line }, detail)
+    local detail = "did not come within %s; the model is stuck in %s"
+    local line = steps.parse(machine.actions, owed).move.origin.line
+    local origin = { title = ('observable "%s"'):format(owed), line = line }
+    base.violate(origin, detail:format(base.time_text(tasks.timing.patience), plain.label(model.state)))
   end
   return false
 end
@@ -120,7 +124,8 @@ local function perform(step)
   actual = actual == nil and "" or plain.label(actual)
   if expected and actual ~= expected then
     local detail = "gave %s, where the model gives %s: step '%s' in %s"
-    base.violate(action.origin, detail:format(actual == "" and "nothing" or actual, expected == "" and "nothing" or expected, step.text, before))
+    actual, expected = actual == "" and "nothing" or actual, expected == "" and "nothing" or expected
+    base.violate(action.origin, detail:format(actual, expected, step.text, before))
   end
   requirements.count(action.obligation)
   tasks.wait_until(run.now + tasks.timing.step)
@@ -138,7 +143,8 @@ function kind.take(text)
   elseif await_observations(function() return machine.allows(action, step.parameters) end) then
     perform(step)
   else
-    base.native.print(("the steps end early: the model does not allow '%s' in %s"):format(text, plain.label(model.state)))
+    local state = plain.label(model.state)
+    base.native.print(("the steps end early: the model does not allow '%s' in %s"):format(text, state))
     return false
   end
   return true

@@ -31,7 +31,8 @@ end
 ---@param given table
 function contracts.declare(name, given)
   local origin = base.declare("contract", name)
-  local clauses = base.options(given, { pre = "function nil", post = "function nil", model = "function nil" }, "a contract")
+  local optional = "function nil"
+  local clauses = base.options(given, { pre = optional, post = optional, model = optional }, "a contract")
   local obligation = requirements.add("contract " .. name)
 
   ---@param call Call

@@ -23,7 +23,8 @@ local driver = {
 ---@param origin Origin
 function driver.claim(kind, origin)
   if driver.kind and driver.kind ~= kind then
-    base.mistake("%s cannot drive the firmware beside the %s of line %d", kind.what, driver.kind.what, driver.kind.origin.line)
+    local other = assert(driver.kind)
+    base.mistake("%s cannot drive the firmware beside the %s of line %d", kind.what, other.what, other.origin.line)
   end
   driver.kind, kind.origin = kind, kind.origin or origin
 end

@@ -105,7 +105,8 @@ function environment.chance(text, probability, condition)
   base.declare("chance", text)
   base.demand(probability, "number", "a probability")
   if not (probability >= 0 and probability <= 1) then base.mistake("a probability goes from 0 to 1") end
-  table.insert(world.chances, { wish = formula(text), condition = formula(condition or "true"), probability = probability })
+  local chance = { wish = formula(text), condition = formula(condition or "true"), probability = probability }
+  table.insert(world.chances, chance)
 end
 
 ---@param stages table[]
@@ -132,7 +133,8 @@ local function read_output(output)
   local value = base.within(output.origin, output.work)
   if type(output.start) == "boolean" then
     if type(value) == "boolean" then return value and 1 or 0 end
-    base.mistake_in(output.origin, "%s must give true or false; for a number, give `from` and `to`", output.origin.title)
+    local problem = "%s must give true or false; for a number, give `from` and `to`"
+    base.mistake_in(output.origin, problem, output.origin.title)
   end
   value = base.integer(value, output.origin.title)
   if output.from and (value < output.from or value > output.to) then
@@ -166,7 +168,9 @@ local function wanted_by(text)
   for index, input in ipairs(inputs) do
     local word = (given[input.name:lower()] or ""):lower()
     wanted[index], given[input.name:lower()] = kTruths[word] or math.tointeger(tonumber(word)), nil
-    if not wanted[index] then base.mistake_in(input.origin, "the step '%s' must give `%s` a value", text, input.name) end
+    if not wanted[index] then
+      base.mistake_in(input.origin, "the step '%s' must give `%s` a value", text, input.name)
+    end
   end
   if next(given) then base.mistake("the step '%s' has an input too many", text) end
   return wanted

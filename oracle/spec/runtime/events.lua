@@ -158,7 +158,8 @@ function events.parse(text)
   kind = kind:lower()
   if not kinds[kind] then base.unknown(kind, "a kind of event", base.keys(kinds)) end
   local install, canonical, nodes = kinds[kind](subject)
-  return { key = kind .. " " .. canonical, kind = kind, subject = subject, nodes = nodes or names.nodes(), install = install }
+  nodes = nodes or names.nodes()
+  return { key = kind .. " " .. canonical, kind = kind, subject = subject, nodes = nodes, install = install }
 end
 
 ---@param source Source

@@ -75,7 +75,8 @@ function expressions.check_names()
       if model.initial[name] ~= nil or parameters[name] then
         expression.constants[name] = nil
       elseif expression.constants[name] == nil then
-        local known = table.move(model.variables, 1, #model.variables, #base.keys(parameters) + 1, base.keys(parameters))
+        local known = base.keys(parameters)
+        table.move(model.variables, 1, #model.variables, #known + 1, known)
         base.mistake_in(expression.origin, "%s", native.unknown_name(name, "a variable, parameter or constant", known))
       end
     end

@@ -1,6 +1,7 @@
 -- Running the user's functions at events and times.
 local base = require("base")
 local events = require("events")
+local model = require("model")
 local tasks = require("tasks")
 
 local run = base.run
@@ -20,21 +21,21 @@ end
 function handlers.on(event, work)
   local source = events.parse(event)
   local start = starter(('on "%s"'):format(event), work)
-  events.subscribe(source, function(happening) start(run.node, happening) end)
+  events.subscribe(source, function(happening) start(run.node, happening, model.view) end)
 end
 
 ---@param time string|number
 ---@param work function
 function handlers.at(time, work)
   local start, node = starter("at", work), run.node
-  tasks.at(base.cycles(time), function() start(node) end)
+  tasks.at(base.cycles(time), function() start(node, model.view) end)
 end
 
 ---@param delay string|number
 ---@param work function
 function handlers.after(delay, work)
   local start, node = starter("after", work), run.node
-  tasks.at(run.now + base.cycles(delay), function() start(node) end)
+  tasks.at(run.now + base.cycles(delay), function() start(node, model.view) end)
 end
 
 ---@param period string|number
@@ -46,7 +47,7 @@ function handlers.every(period, work)
     due = due + cycles
     tasks.at(due, function()
       plan()
-      start(node)
+      start(node, model.view)
     end)
   end
   plan()

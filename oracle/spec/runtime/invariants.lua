@@ -157,7 +157,8 @@ function invariants.declare_for_type(type_name, condition, given)
     for _, place in ipairs(instances_of(node, bare_name)) do
       instances = instances + 1
       base.when_attached(function() native.track(node, place.address) end)
-      keep(origin, obligation, at, node, function() return base.holds(origin, condition, values.at(place), model.view) end)
+      local function judge() return base.holds(origin, condition, values.at(place), model.view) end
+      keep(origin, obligation, at, node, judge)
     end
   end
   if instances == 0 and run.mote_count > 0 then

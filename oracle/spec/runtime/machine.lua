@@ -45,11 +45,12 @@ function machine.add_action(kind, name, given)
   end
   action.is_observable, action.perform, action.updates = kind ~= "action", fields.perform, {}
   action.guard, action.output = expression(fields.guard), expression(fields.output)
-  action.cost, action.obligation = base.integer(fields.cost or 1, "the cost"), requirements.add("action " .. action.name)
+  action.cost = base.integer(fields.cost or 1, "the cost")
+  action.obligation = requirements.add("action " .. action.name)
   if action.cost < 1 or action.cost > 1000000 then base.mistake("a cost goes from 1 to 1000000") end
-  if type(fields.update) == "function" then action.updates[1] = { value = expression(fields.update) } end
+  if type(fields.update) == "function" then action.updates[1] = { value = assert(expression(fields.update)) } end
   for index, variable in ipairs(type(fields.update) == "table" and base.keys(fields.update) or {}) do
-    action.updates[index] = { variable = variable, value = expression(fields.update[variable]) }
+    action.updates[index] = { variable = variable, value = assert(expression(fields.update[variable])) }
   end
   return action
 end

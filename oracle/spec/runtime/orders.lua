@@ -28,7 +28,7 @@ local kMostHistories = 2000
 local clock = 0
 local open = {} ---@type Operation[]
 local finished = {} ---@type Operation[] Those that not all histories hold.
-local histories = { { done = {} } } ---@type History[] The first has the state in hand.
+local histories = { { state = {}, done = {} } } ---@type History[] The first has the state in hand.
 local first_refusal = nil
 
 ---@param history History
@@ -92,7 +92,7 @@ local function extend_all(newest)
     for _, operation in ipairs(index <= older and { newest } or finished) do
       local longer = may_come_next(histories[index], operation) and extended(histories[index], operation)
       local key = longer and (#finished == 1 and older == 1 and "" or key_of(longer))
-      if key and not known[key] then
+      if longer and key and not known[key] then
         known[key], histories[#histories + 1] = true, longer
       end
     end

@@ -23,7 +23,7 @@ local reactions = {}
 
 local debts = {} ---@type Debt[] The oldest first.
 local paid = tasks.signal()
-local rules_expecting = {} ---@type table<string, table[]> By event: they share its occurrences.
+local rules_expecting = {} ---@type table<string, table> By event: they share its occurrences.
 
 ---@param debt Debt
 local function close(debt)
@@ -96,8 +96,9 @@ end
 ---@return Debt
 local function incur(rule, stimulus)
   local operation = orders.begin(rule.origin)
-  debts[#debts + 1] = { rule = rule, stimulus = stimulus, node = run.node, operation = operation, is_provisional = true }
-  return debts[#debts]
+  local debt = { rule = rule, stimulus = stimulus, node = run.node, operation = operation, is_provisional = true }
+  debts[#debts + 1] = debt
+  return debt
 end
 
 ---@param debt Debt
@@ -190,7 +191,8 @@ local kFields = {
 ---@param name string
 ---@param given table
 function reactions.declare(name, given)
-  local rule = setmetatable({ origin = base.declare("reaction", name) }, { __index = base.options(given, kFields, "a reaction") })
+  local origin = base.declare("reaction", name)
+  local rule = setmetatable({ origin = origin }, { __index = base.options(given, kFields, "a reaction") })
   rule.after, rule.expect = events.parse(given.after), events.parse(given.expect)
   rule.within = given.within and base.cycles(given.within)
   rule.obligation = requirements.add(name)

@@ -66,7 +66,8 @@ local function await_patiently(node, what, arrange)
       if sleeper_of(node).has_ended then return go_on() end
       if not sleeper_of(node).has_rested then refuse_restless(origin) end
       local failing = sleeper_of(node).is_called and "return from the call" or "come to rest"
-      base.violate(origin, ("waits in vain: mote %d did not %s within %s"):format(node, failing, base.time_text(tasks.timing.patience)))
+      local patience = base.time_text(tasks.timing.patience)
+      base.violate(origin, ("waits in vain: mote %d did not %s within %s"):format(node, failing, patience))
     end)
     arrange(function(...)
       tasks.cancel(timer)

@@ -7,9 +7,9 @@ local plain = require("plain")
 local tasks = require("tasks")
 local values = require("values")
 
-local library = { _VERSION = _VERSION }
+local library = { _VERSION = _VERSION } ---@type table<string, any>
 
-for _, name in ipairs({ "assert", "rawequal", "rawlen", "select", "tonumber", "type", "getmetatable", "rawget", "rawset" }) do
+for name in ("assert rawequal rawlen select tonumber type getmetatable rawget rawset"):gmatch("%S+") do
   library[name] = _G[name]
 end
 for _, name in ipairs({ "coroutine", "math", "string", "table", "utf8" }) do
@@ -63,7 +63,8 @@ library.coroutine.running, library.coroutine.close = nil, nil
 function library.tostring(value)
   local meta = type(value) == "table" and debug.getmetatable(value)
   if meta and meta.__tostring then return tostring(value) end
-  return type(value) == "table" and plain.text(value) or tostring(value):match(type(value) == "string" and ".*" or "^[^:]*")
+  if type(value) == "table" then return plain.text(value) end
+  return type(value) == "string" and value or tostring(value):match("^[^:]*")
 end
 
 function library.print(...)
@@ -82,6 +83,7 @@ end
 -- In the order of the keys. It also goes through the firmware's structs and arrays.
 ---@param map any
 ---@return function
+---@return any ...
 function library.pairs(map)
   local place, index = values.place_of(map), 0
   if map == model.view then map = model.state end

@@ -30,7 +30,8 @@ local ranges = setmetatable({}, { __mode = "k" }) ---@type table<table, Domain>
 ---@param stride integer?
 ---@return table
 function steps.range(from, to, stride)
-  from, to, stride = base.integer(from, "the start"), base.integer(to, "the end"), base.integer(stride or 1, "the stride")
+  from, to = base.integer(from, "the start"), base.integer(to, "the end")
+  stride = base.integer(stride or 1, "the stride")
   if stride < 1 or to < from or to - from < 0 or to - from >= 1 << 40 then
     base.mistake("a range goes upwards, and over less than 2^40")
   end
@@ -38,12 +39,15 @@ function steps.range(from, to, stride)
   function domain.at(index) return from + (index - 1) * stride end
   function domain.index_of(text)
     local value = math.tointeger(tonumber(text))
-    return value and value >= from and value <= to and (value - from) % stride == 0 and (value - from) // stride + 1 or nil
+    if not value or value < from or value > to or (value - from) % stride ~= 0 then return nil end
+    return (value - from) // stride + 1
   end
   local list = setmetatable({}, {
     __metatable = false,
     __len = function() return domain.size end,
-    __index = function(_, index) return math.type(index) and index >= 1 and index <= domain.size and domain.at(index) or nil end,
+    __index = function(_, index)
+      return math.type(index) and index >= 1 and index <= domain.size and domain.at(index) or nil
+    end,
   })
   ranges[list] = domain
   return list
@@ -125,7 +129,8 @@ end
 function steps.all(move)
   if move --[[@as table]].steps then return move --[[@as table]].steps end
   if steps.is_large(move) then
-    base.mistake_in(move.origin, "%s has more than the limit of %d combinations; narrow `with`", move.origin.title, kMostCombinations)
+    local problem = "%s has more than the limit of %d combinations; narrow `with`"
+    base.mistake_in(move.origin, problem, move.origin.title, kMostCombinations)
   end
   local all, indices = {}, {}
   local function fill(position)

@@ -5,7 +5,7 @@ local plain = require("plain")
 
 local native = base.native
 local values = {
-  watcher = nil, ---@type fun(node: integer, address: integer, size: integer): string|nil Takes over the reading.
+  watcher = nil, ---@type (fun(node: integer, address: integer, size: integer): string)? Takes over the reading.
   trace = nil, ---@type string[]? Gathers what is read, for a message.
   past = {}, ---@type table<integer, string> By node: SRAM to read in place of the present.
   on_write = nil, ---@type fun(node: integer, address: integer, size: integer)|nil

@@ -23,6 +23,7 @@ local steps = require("steps")
 
 local run = base.run
 
+---@type table<string, any>
 local words = {
   invariant = invariants.declare,
   type_invariant = invariants.declare_for_type,
@@ -70,7 +71,9 @@ local words = {
   action = conformance.add_action,
   observable = function(name, given) machine.add_action("observable", name, given) end,
   observe = conformance.observe,
-  accepting = function(condition) table.insert(machine.conditions.accepting, machine.statement("accepting", "", condition)) end,
+  accepting = function(condition)
+    table.insert(machine.conditions.accepting, machine.statement("accepting", "", condition))
+  end,
   filter = function(condition) table.insert(machine.conditions.filter, machine.statement("filter", "", condition)) end,
   group = function(expression) machine.group = machine.statement("group", "", expression) end,
   purpose = function(name, condition) machine.purposes[name] = machine.statement("purpose", name, condition) end,
@@ -139,7 +142,9 @@ for _, more in ipairs({ motes.readers(), library }) do
   end
 end
 
-local kWithheld = { io = 1, os = 1, require = 1, load = 1, loadfile = 1, dofile = 1, package = 1, debug = 1, collectgarbage = 1 }
+local kWithheld = {
+  io = 1, os = 1, require = 1, load = 1, loadfile = 1, dofile = 1, package = 1, debug = 1, collectgarbage = 1,
+}
 
 -- A name that nothing gives a value is a misspelling, unless it is one of the firmware's enumerators.
 ---@param text string
@@ -161,7 +166,8 @@ return function(text)
       if run.mote_count > 0 and names.find(run.node, "variable", name) then
         base.mistake("'%s' is not defined; the firmware's variable is var.%s", name, name)
       end
-      for _, more in ipairs({ base.keys(globals), run.mote_count > 0 and base.native.all_names(0, "enumerator") or {} }) do
+      local enumerators = run.mote_count > 0 and base.native.all_names(0, "enumerator") or {}
+      for _, more in ipairs({ base.keys(globals), enumerators }) do
         table.move(more, 1, #more, #known + 1, known)
       end
       base.unknown(name, "defined", known)

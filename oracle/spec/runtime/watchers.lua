@@ -32,7 +32,9 @@ local written = {} ---@type table[] By the specification, in the event in hand.
 local function read_watching(node, address, size)
   local watcher = assert(current)
   watcher.reads[#watcher.reads + 1] = { node, address, address + size }
-  return is_in_main[node] and native.watch(node, address, size) or error(NotNow)
+  local bytes = is_in_main[node] and native.watch(node, address, size)
+  if not bytes then error(NotNow) end
+  return bytes
 end
 
 -- For what is read beside memory.

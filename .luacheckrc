@@ -1,0 +1,14 @@
+std = "lua54"
+max_line_length = 120
+
+files["oracle/spec/runtime"] = { read_globals = { "call_native" } }
+
+-- The words of docs/specifications.md that the examples use.
+files["firmware/specified"] = {
+  read_globals = {
+    "accepting", "action", "assume", "call", "choose", "constraint", "contract", "define", "enum", "filter", "group",
+    "input", "invariant", "isolate", "led", "model", "mote", "observable", "observe", "on", "output", "property",
+    "purpose", "range", "reaction", "requirement", "scenario", "set_adc", "set_pin", "stimulus", "stub", "timing",
+    "type_invariant", "var",
+  },
+}

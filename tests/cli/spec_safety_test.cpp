@@ -1,0 +1,85 @@
+// Mistakes in a specification, and what a hostile one cannot do.
+#include "tests/cli/specified.h"
+
+namespace micafuzz::testing {
+namespace {
+
+void checkRefusals(const std::vector<Expectation>& expectations) {
+  for (const auto& [specification, message] : expectations) {
+    INFO(specification.substr(0, 200));
+    const Outcome outcome = withSpecification({"run", elf("store"), "--time", "50ms"}, specification);
+    checkOutput(outcome, 2, {message});
+    CHECK(outcome.peakKiB < 400'000);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("a mistake gets its file and line, and the nearest names") {
+  checkRefusals({{"\n\ninvariant('a' function() end)", "spec.lua:3:"},
+                 {"\ninvariant('a', function()\nreturn var.slot[0].key == 0 end)", "spec.lua:3:"},
+                 {"invariant('a', function() return var.slot[0].key == 0 end)", "slots"},
+                 {"invariant('a', function() return var.slots[0].kye == 0 end)", "key"},
+                 {"invariant('a', function() return var.slots[2].key == 0 end)", "spec.lua:1:"},
+                 {"invariant('a', function() return var.slots[0].key end)", "gives a number"},
+                 {"invariant('a', function() end)", "is a `return` missing?"},
+                 {"invariant('a', function() return slots[0] end)", "var.slots"},
+                 {"invarient('a', function() end)", "invariant"},
+                 {"contract('atribute_set', {})", "attribute_set"},
+                 {"contract('attribute_set', { psot = print })", "post"},
+                 {"on('interrupt TIMER9', print)", "spec.lua:1:"},
+                 {"on('line store.c:9999', print)", "spec.lua:1:"},
+                 {"at('soon', print)", "spec.lua:1:"},
+                 {"input('speed', print)\nconstraint('sped')", "speed"},
+                 {"input('speed', print)\nconstraint('speed and')", "spec.lua:2:"},
+                 {"input('a', print)\nstimulus('b', print)", "cannot drive the firmware beside"}});
+}
+
+TEST_CASE("a specification has no files, processes or loaded code") {
+  for (const char* attempt : {"io.open('x', 'w')", "os.execute('true')", "require('io')", "load('return 1')",
+                              "dofile('x')", "debug.getregistry()", "package.loadlib('x', 'y')"}) {
+    checkRefusals({{attempt, "is not available"}});
+  }
+  checkRefusals({{"string.dump(print)", "spec.lua:1:"},
+                 {"call_native('read', 0, 0, 1)", "is not defined"},
+                 {"setmetatable({}, { __gc = print })", "not available"},
+                 {"\x1bLuaT", "spec.lua"}});
+}
+
+TEST_CASE("time and memory are bounded") {
+  checkRefusals({{"while true do end", "has used up its time"},
+                 {"at('1ms', function() while true do pcall(function() while true do end end) end end)", "its time"},
+                 {"local t = {} while true do t[#t + 1] = {} end", "the limit is 32 MiB"},
+                 {"local s = ('x'):rep(1 << 30)", "the limit is 32 MiB"},
+                 {"local function f() return 1 + f() end f()", "spec.lua"},
+                 {"local function f() after(0, f) end after(0, f)", "spec.lua"},
+                 {"x = " + std::string(10'000, '(') + "1" + std::string(10'000, ')'), "spec.lua"},
+                 {std::string((1 << 20) + 1, ' '), "limit"}});
+}
+
+TEST_CASE("a breach cannot be caught, and printed text stays text") {
+  checkVerdicts(elf("store"), {{"at('1ms', function() pcall(check, false, 'no') end)", "failed: no"}});
+  const Outcome outcome = withSpecification({"run", elf("store"), "--time", "5ms"},
+                                            R"(print("\27[2J") at("1ms", function() check(false, "\27[2J\255") end))");
+  checkOutput(outcome, 1, {"[2J"});
+  CHECK(outcome.output.find('\x1b') == std::string::npos);
+}
+
+TEST_CASE("a specification reads alike however it was saved") {
+  const std::string text = "\ninvariant('a', function()\n  return var.slots[0].key == 1\nend)\n";
+  const std::string clean = verdictOf(runSpecified(elf("store"), text));
+  CHECK_THAT(clean, Catch::Contains("spec.lua:2"));
+  std::string fromWindows = "\xEF\xBB\xBF";
+  for (const char each : text) fromWindows += each == '\n' ? "\r\n" : std::string(1, each);
+  CHECK(verdictOf(runSpecified(elf("store"), fromWindows)) == clean);
+}
+
+TEST_CASE("a mistake that only some run shows leaves that run as a case") {
+  const std::filesystem::path folder = scratch("out");
+  checkOutput(withSpecification({"fuzz", elf("store"), "--time", "20ms", "--runs", "300", "--out", folder},
+                                "at('1ms', function() if choose { false, true } then return var.nothing end end)"),
+              2, {"spec.lua:1:", "mistake.case"});
+  checkOutput(command({"replay", folder / "mistake.case"}), 2, {"spec.lua:1:", "nothing"});
+}
+
+}  // namespace micafuzz::testing
