@@ -4,7 +4,7 @@ max_line_length = 120
 files["oracle/spec/runtime"] = { read_globals = { "call_native" } }
 
 -- The words of docs/specifications.md that the examples use.
-files["firmware/specified"] = {
+local specification = {
   read_globals = {
     "accepting", "action", "assume", "call", "choose", "constraint", "contract", "define", "enum", "filter", "group",
     "input", "invariant", "isolate", "led", "model", "mote", "observable", "observe", "on", "output", "property",
@@ -12,3 +12,4 @@ files["firmware/specified"] = {
     "type_invariant", "var",
   },
 }
+files["firmware/specified"], files["tests/samples"] = specification, specification

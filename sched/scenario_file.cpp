@@ -106,7 +106,7 @@ class ScenarioParser {
     clockInUse_ = true;
     if (words.takeIf("time")) {
       test_.duration = words.takeTime(test_.clock);
-    } else if (words.takeIf("seed")) {
+    } else if (words.takeIf("spec-seed")) {
       test_.seeds.push_back(
           {words.takeTime(test_.clock), static_cast<u32>(words.takeInteger("the seed", 0, 0xFFFFFFFF))});
     } else if (words.takeIf("step")) {
@@ -239,7 +239,7 @@ std::string formatMemoryFile(const std::vector<std::vector<Patch>>& byNode) {
 std::string formatScenario(const TestCase& test) {
   std::string text = fmt::format("version {}\n{}time {}\n", kScenarioVersion, formatBoard(test), test.duration);
   for (const auto& [time, bytes] : test.radio) text += fmt::format("air {} {}\n", time, toHex(bytes));
-  for (const auto& [time, seed] : test.seeds) text += fmt::format("seed {} {}\n", time, seed);
+  for (const auto& [time, seed] : test.seeds) text += fmt::format("spec-seed {} {}\n", time, seed);
   for (const std::string& step : test.steps) text += fmt::format("step {}\n", printable(step));
   for (std::size_t node = 0; node < test.motes.size(); ++node) {
     if (test.motes.size() > 1) text += fmt::format("node {}\n", node);

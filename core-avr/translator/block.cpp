@@ -15,7 +15,7 @@ bool isStoredRegister(u16 address) {
 }
 
 bool isOrdinary(const Instruction& instruction) {
-  return instruction.isExecutable() && instruction.landmark == Landmark::None;
+  return instruction.isExecutable() && instruction.landmark == Landmark::None && !instruction.isHooked;
 }
 
 bool hasTranslation(const Instruction& instruction) {
@@ -50,9 +50,9 @@ bool fallsThrough(const Instruction& instruction) {
 
 bool isTranslatable(const Program& program, u16 pc) {
   const Instruction& instruction = program.at(pc);
-  if (!isOrdinary(instruction) || !hasTranslation(instruction) || instruction.isHooked) return false;
+  if (!isOrdinary(instruction) || !hasTranslation(instruction)) return false;
   if (instruction.op == Op::Store && program.hooksStoreTo(instruction.k)) return false;
-  // Only the interpreter keeps lastPc, so it must run whatever leads into a stop.
+  // Only the interpreter keeps lastPc, so it must run whatever leads into a stop or a hook.
   const bool hasTarget = instruction.isConditional() || instruction.op == Op::Jump || instruction.op == Op::Call;
   if (hasTarget && !isOrdinary(program.at(instruction.k))) return false;
   return !fallsThrough(instruction) || isOrdinary(program.at(low16(pc + instruction.words)));

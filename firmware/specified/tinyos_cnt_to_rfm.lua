@@ -5,7 +5,7 @@ local rises = requirement("the counter rises by one a packet")
 local last
 
 on("radio", function(packet)
-  local counter = packet.u16(0)
-  if last then rises(counter == (last + 1) % 0x10000, ("%d came after %d"):format(counter, last)) end
+  local counter = packet.u8(0)
+  if last then rises(counter == (last + 1) % 256, ("%d came after %d"):format(counter, last)) end
   last = counter
 end)

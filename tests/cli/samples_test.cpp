@@ -1,6 +1,7 @@
 // Files that a release has stored must open, whole, in every later one. The samples never change.
 #include <catch2/catch.hpp>
 
+#include "oracle/spec/load.h"
 #include "sched/case_file.h"
 #include "sched/scenario_file.h"
 #include "tests/cli/command.h"
@@ -27,6 +28,16 @@ TEST_CASE("a case of version 1 holds all of its scenario, and fails as its repor
   CHECK(replay.status == 1);
   CHECK(eventsIn(replay, "failure").at(0)["kind"] == finding["kind"]);
   CHECK(eventsIn(replay, "failure").at(0)["node"] == finding["node"]);
+}
+
+TEST_CASE("a case of version 2 holds its specification, seeds and steps") {
+  const TestCase stored = readCaseFile(sample("v2.case"), loadSpecification).test;
+  CHECK(stored.specification->text() == readFile(sample("v2.lua")));
+  CHECK(stored.steps == Words{"begin", "add amount=2", "add amount=1", "add amount=2"});
+  CHECK(stored.seeds == std::vector<Reseed>{{0, 7}});
+  const Outcome replay = command({"replay", sample("v2.case")});
+  CHECK(replay.status == 1);
+  CHECK_THAT(replay.output, Catch::Contains("invariant \"small\" (v2.lua:3) does not hold"));
 }
 
 TEST_CASE("a campaign of version 1 resumes with its finding and its corpus") {

@@ -15,7 +15,7 @@ volatile int32_t debt = -70000;
 volatile float ratio = 1.5;
 volatile uint8_t grid[2][3] = {{1, 2, 3}, {4, 5, 6}};
 volatile char greeting[8] = "hello";
-volatile uint16_t Timer$ticks = 258, Radio__state = 7;
+volatile uint16_t ticks = 258, Radio__state = 7;
 int main(void) { DDRA = 7; PORTA = 3; OCR1A = 0x1234; for (;;) {} }
 )";
 
@@ -61,6 +61,7 @@ TEST_CASE("DWARF gives variables their types") {
 
 TEST_CASE("without DWARF a variable's size gives its type, and nesC's two spellings are alike") {
   const std::string firmware = compileC(kTypedProgram, {});
+  REQUIRE(execute({"avr-objcopy", "--redefine-sym", "ticks=Timer$ticks", firmware}).status == 0);
   CHECK(valuesIn(firmware, "var.debt, var.grid[3], #var.grid") == Words{std::to_string(0x100000000 - 70000) + " 4 6"});
   CHECK(valuesIn(firmware, "var.Timer__ticks, var['Timer$ticks'], var['Radio$state'], var.Radio__state") ==
         Words{"258 258 7 7"});
@@ -107,7 +108,8 @@ TEST_CASE("Lua runs only at the events that it names") {
     invariant("count", function() looks = looks + 1; return var.count > 0 end)
     on("change count", function(e) changes[#changes + 1] = e.old .. ">" .. e.value end)
     at("100ms", function() print(looks, table.concat(changes, " ")) end))");
-  CHECK(printedBy(outcome) == Words{"3 3>9 9>3"});
+  // At main, after the two stores, and after the two handlers.
+  CHECK(printedBy(outcome) == Words{"5 3>9 9>3"});
 }
 
 TEST_CASE("a specification that only watches leaves the run as it is") {

@@ -9,9 +9,9 @@ TEST_CASE("CntToRfm's counter rises by one a packet") {
   const std::filesystem::path folder = tinyOsFolder();
   if (folder.empty()) return;
   std::string text = readFile(exampleSpecification("tinyos_cnt_to_rfm"));
-  const Outcome outcome = runSpecified(folder / "CntToRfm.elf", text, {"--time", "10s"});
+  const Outcome outcome = runSpecified(folder / "CntToRfm.elf", text, {"--time", "70s"});
   CHECK(verdictOf(outcome) == "passed");
-  CHECK(eventsIn(outcome, "radio").size() > 30);
+  CHECK(eventsIn(outcome, "radio").size() > 256);  // it wraps
   CHECK(eventsIn(outcome, "requirement").at(0)["count"] == eventsIn(outcome, "radio").size() - 1);
 
   text += "at('2s', function() var['Counter$state'] = 100 end)";

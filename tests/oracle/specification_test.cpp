@@ -19,7 +19,7 @@ auto remainderOf(Simulation& simulation) {
 }
 
 void checkSnapshots(const std::vector<SharedImage>& images, const std::string& text) {
-  TestCase test = caseOf(images, "time 600ms\nseed 0 7");
+  TestCase test = caseOf(images, "time 600ms\nspec-seed 0 7");
   test.specification = loadSpecification("spec.lua", text, test);
   Simulation unbroken(test, {});
   const auto whole = remainderOf(unbroken);
