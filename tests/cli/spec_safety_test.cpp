@@ -30,6 +30,8 @@ TEST_CASE("a mistake gets its file and line, and the nearest names") {
                  {"on('interrupt TIMER9', print)", "spec.lua:1:"},
                  {"on('line store.c:9999', print)", "spec.lua:1:"},
                  {"at('soon', print)", "spec.lua:1:"},
+                 {"local\u00A0a", "no-break space"},
+                 {"\n", "the file is empty"},
                  {"input('speed', print)\nconstraint('sped')", "speed"},
                  {"input('speed', print)\nconstraint('speed and')", "spec.lua:2:"},
                  {"input('a', print)\nstimulus('b', print)", "cannot drive the firmware beside"}});

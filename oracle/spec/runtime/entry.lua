@@ -41,7 +41,10 @@ entry.load = judged(function(text, file, mote_count, hz, latency)
   expressions.globals = vocabulary(text)
   fingerprint.roots[1] = expressions.globals
   local chunk, problem = load(text:gsub("^#", "--", 1), "=spec", "t", expressions.globals)
-  if not chunk then error(problem, 0) end
+  if not chunk then
+    error(assert(problem):gsub("'<\\[12]%d%d>'", "a character outside ASCII, such as a no-break space"), 0)
+  end
+  if not text:find("%S") then error("spec: the file is empty", 0) end
   chunk()
   expressions.check_names()
   machine.check()
