@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t kDefaultFirmwareStates = 10'000;
 constexpr std::size_t kMostSequenceSteps = 1'000'000;
+constexpr std::size_t kSequencesPerNote = 10'000;
 constexpr i64 kLongestSearch = 1000;
 
 void draw(const Arguments& arguments, const Automaton& automaton) {
@@ -102,7 +103,10 @@ InputSequences candidateSequences(const World& world, unsigned length, bool isGr
   std::optional<InputSequences> sequences;
   const auto count = [&](std::string_view title, World::Knowledge knowledge, std::string_view meaning) {
     const std::size_t before = sequences ? sequences->size() : 0;
-    sequences = world.sequences(length, knowledge, most);
+    sequences = world.sequences(length, knowledge, most, [&](std::size_t found) {
+      if (found % kSequencesPerNote == 0)
+        printNote(fmt::format("{}: {} sequences so far, of at most {}", title, found, most));
+    });
     const bool isCompared = knowledge == World::Knowledge::GreyBox && before > 0;
     printResult(fmt::format(
         "{}: {} of length {} {}{}", title,
@@ -146,7 +150,9 @@ ExitStatus exploreEnvironment(const Arguments& arguments, const TestCase& test) 
                             counted(tally.states, "state"), tally.merged));
     if (!stepper.counterexample()) {
       printResult(fmt::format("no counterexample: none up to {}{}", tally.length,
-                              tally.length < length ? "; INCOMPLETE, stopped at --max-states" : ""));
+                              tally.length < length           ? "; INCOMPLETE, stopped at --max-states"
+                              : stepper.leftChoicesUnvaried() ? "; INCOMPLETE, as some choices were not varied"
+                                                              : ""));
     }
   } else {
     searchSequences(stepper, world, std::move(sequences));

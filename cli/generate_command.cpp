@@ -79,11 +79,11 @@ std::optional<std::vector<Steps>> runsBy(Method method, const Arguments& argumen
                                  slice == nullptr && model.isGrouped() && method == Method::Tour,
                                  method == Method::Purpose};
   const Unfolding unfolding = unfold(slice != nullptr ? *slice : model.whole(), options);
-  printResult(fmt::format("{}: {}",
+  printResult(fmt::format("{}: {}{}",
                           slice != nullptr    ? "sliced"
                           : options.isGrouped ? "grouped"
                                               : "model",
-                          sizeOf(unfolding.automaton)));
+                          sizeOf(unfolding.automaton), unfolding.isComplete ? "" : " so far"));
   if (unfolding.breach) {
     printBreach(*unfolding.breach);
     return std::nullopt;

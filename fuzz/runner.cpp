@@ -246,6 +246,7 @@ void Runner::lookForHang(TestCase test) {
   const Cycle givenDuration = test.duration;
   test.duration = simulation().now() + HangOracle::reachOf(test);
   trial_.trial().resume(test, trial_.trial().snapshot());
+  if (Participant* specification = simulation().participant()) specification->dropInvariantsFrom(givenDuration);
   const u64 before = instructions();
   const bool isSuspect = trial_.hangs().suspects(simulation(), watch_.node);
   const u64 spent = instructions() - before;

@@ -127,6 +127,8 @@ Cycle Mote::holdUntil(Upcoming event, Cycle now) {
     progress_.claims[vector].held = until > now;
   });
   if (until > now) need(Level::Shifted);
+  progress_.heldCycles += until - std::clamp(progress_.heldUntil, now, until);
+  progress_.heldUntil = std::max(progress_.heldUntil, until);
   return until;
 }
 

@@ -48,6 +48,8 @@ class Mote final : private Environment {
     std::array<Claim, kVectorCount> claims;
     Requests requests;
     Cycle alarm = kNever;
+    Cycle heldUntil = 0;   // the end of the latest hold
+    Cycle heldCycles = 0;  // up to then
   };
 
   struct Snapshot {
@@ -83,6 +85,11 @@ class Mote final : private Environment {
   const CpuState& cpuState() const { return board_.state().cpu; }
   const Progress& progress() const { return progress_; }
   Level levelNeeded() const { return progress_.levelNeeded; }
+  // For how long, up to `now`, the schedule has held back some event.
+  Cycle heldCycles(Cycle now) const {
+    return progress_.heldCycles -
+           std::min(progress_.heldCycles, progress_.heldUntil - std::min(now, progress_.heldUntil));
+  }
   u64 stateHash() const { return board_.stateHash(); }
   // The same for states of one time that have the same future. Without symbols, any firmware may have a heap.
   u64 hashOfLiveState() const;

@@ -53,6 +53,9 @@ class Participant {
   // The firmware has halted or exited without failing.
   virtual void ended(u16 node) = 0;
 
+  // For a look at whether the firmware lives on, which is too long to pay for them. A restore brings them back.
+  virtual void dropInvariantsFrom(Cycle time) = 0;
+
   virtual const std::string& violation() const = 0;
   // The case has steps, and they are not over.
   virtual bool hasStepsLeft() const = 0;

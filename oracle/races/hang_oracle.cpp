@@ -13,6 +13,10 @@ bool isOutput(Signal::Type type) {
 
 bool isPinEntry(const ScheduleEntry& entry) { return entry.vector <= INT7_vect; }
 
+void spareInvariants(Simulation& simulation) {
+  if (Participant* specification = simulation.participant()) specification->dropInvariantsFrom(0);
+}
+
 // The same inputs with other timing. A race needs its window, and a command to stop is obeyed at almost any time.
 std::vector<TestCase> siblingsOf(const TestCase& test) {
   TestCase calm = test;
@@ -55,6 +59,7 @@ HangOracle::Signs HangOracle::observe(Simulation& simulation, u16 node, Cycle un
 HangOracle::Signs HangOracle::steadySigns(const TestCase& test, u16 node) {
   const Cycle quarter = stretchOf(test) / 4;
   simulation_.start(test);
+  spareInvariants(simulation_);
   simulation_.runUntil(test.duration - 4 * quarter);
   Signs steady{std::nullopt, true, true};
   for (Cycle left = 4; left-- > 0;) {
@@ -96,6 +101,7 @@ std::optional<Race> HangOracle::judge(const TestCase& test, u16 node) {
   race.node = node;
   race.cycle = test.duration - stretchOf(test);
   simulation_.start(test);
+  spareInvariants(simulation_);
   simulation_.runUntil(race.cycle);
   const Signs signs = observe(simulation_, node, test.duration);
   if (signs.ended || (signs.leftLoop && signs.output)) return std::nullopt;

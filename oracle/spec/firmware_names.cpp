@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <boost/core/demangle.hpp>
 #include <set>
 
 #include "core-avr/input.h"
@@ -13,6 +14,14 @@ namespace micafuzz {
 namespace {
 
 std::string withUnderscores(const std::string& name) { return boost::replace_all_copy(name, "$", "__"); }
+
+// A C++ name is without its parameters.
+std::string asInSource(const std::string& symbol) {
+  const std::string name = symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
+  return withUnderscores(name.substr(0, name.find('(', 1)));
+}
+
+std::string withAddress(const std::string& name, u32 address) { return fmt::format("{}@0x{:x}", name, address); }
 
 }  // namespace
 
@@ -36,19 +45,22 @@ Json FirmwareNames::variable(const std::string& name) const {
   std::map<u32, const Variable*> exact;
   std::map<u32, const Variable*> plain;
   for (const Variable& each : variables_) {
-    if (withUnderscores(each.symbol->name) == wanted || withUnderscores(each.fullName) == wanted)
+    if (withUnderscores(each.symbol->name) == wanted || asInSource(each.symbol->name) == wanted ||
+        withUnderscores(each.fullName) == wanted || withAddress(each.plainName, each.symbol->address) == name)
       exact[each.symbol->address] = &each;
     if (withUnderscores(each.plainName) == wanted) plain[each.symbol->address] = &each;
   }
   const auto& fitting = exact.empty() ? plain : exact;
   if (fitting.empty()) return nullptr;
   if (fitting.size() > 1) {
-    std::vector<std::string> choices;
-    for (const auto& [address, each] : fitting)
-      choices.push_back(fmt::format("var[\"{}\"]", each->fullName.empty() ? each->symbol->name : each->fullName));
-    throw InputError(fmt::format("{} variables are called {}: {}{}", fitting.size(), quote(name),
-                                 fmt::join(choices, ", "),
-                                 types_.variables.empty() ? "; -gdwarf-4 tells them apart" : ""));
+    std::set<std::string> byScope;
+    std::set<std::string> byAddress;
+    for (const auto& [address, each] : fitting) {
+      if (!each->fullName.empty()) byScope.insert(each->fullName);
+      byAddress.insert(withAddress(each->plainName, address));
+    }
+    throw InputError(fmt::format("{} variables are called {}: var[\"{}\"]", fitting.size(), quote(name),
+                                 fmt::join(byScope.size() == fitting.size() ? byScope : byAddress, "\"], var[\"")));
   }
   const Variable& found = *fitting.begin()->second;
   return {{"address", found.symbol->address}, {"size", std::max(found.symbol->size, 1U)}, {"type", found.type}};
@@ -56,12 +68,20 @@ Json FirmwareNames::variable(const std::string& name) const {
 
 Json FirmwareNames::function(const std::string& name) const {
   const bool isInlined = source_.isInlined(name) || source_.isInlined(boost::replace_all_copy(name, "__", "$"));
+  const std::string wanted = withUnderscores(name);
   std::set<u32> addresses;
+  std::set<std::string> choices;
   for (const Symbol& each : image_->symbols.code()) {
-    if (withUnderscores(each.name) == withUnderscores(name)) addresses.insert(each.address);
+    if (withUnderscores(each.name) == wanted || asInSource(each.name) == wanted ||
+        withAddress(each.name, each.address) == name) {
+      if (addresses.insert(each.address).second)
+        choices.insert(fmt::format("\"{}\" is {}", withAddress(each.name, each.address),
+                                   source_.find(low16(each.address / 2)).text()));
+    }
   }
   if (addresses.size() > 1)
-    throw InputError(fmt::format("{} functions are called {}; name a line instead", addresses.size(), quote(name)));
+    throw InputError(
+        fmt::format("{} functions are called {}: {}", addresses.size(), quote(name), fmt::join(choices, "; ")));
   if (addresses.empty() && !isInlined) return nullptr;
   Json result{{"is_inlined", isInlined}};
   if (addresses.empty()) return result;
@@ -83,10 +103,18 @@ Json FirmwareNames::line(const std::string& name) const {
   return starts.empty() ? Json() : Json(starts);
 }
 
+Json FirmwareNames::tag(const std::string& name) const {
+  const auto found = std::ranges::find(types_.types, name, &DataType::name);
+  if (found == types_.types.end() || found->kind != DataType::Kind::Alias) return nullptr;
+  const DataType& target = types_.types.at(found->target);
+  return target.kind == DataType::Kind::Record && !target.name.empty() ? Json(target.name) : Json();
+}
+
 Json FirmwareNames::find(std::string_view kind, const std::string& name) const {
   if (kind == "variable") return variable(name);
   if (kind == "function") return function(name);
   if (kind == "line") return line(name);
+  if (kind == "tag") return tag(name);
   for (const std::string& spelling : {name, withUnderscores(name), boost::replace_all_copy(name, "__", "$")}) {
     if (const auto found = types_.enumerators.find(spelling); found != types_.enumerators.end()) return found->second;
   }
@@ -102,11 +130,11 @@ std::vector<std::string> FirmwareNames::all(std::string_view kind) const {
     }
   } else if (kind == "typed variable") {
     for (const Variable& each : variables_) {
-      if (each.type != 0) names.push_back(each.fullName);
+      if (each.type != 0) names.push_back(withAddress(each.plainName, each.symbol->address));
     }
   } else if (kind == "function") {
     for (const Symbol& each : image_->symbols.code()) {
-      if (each.size > 0) names.push_back(each.name);
+      if (each.size > 0) names.push_back(each.name.starts_with("_Z") ? asInSource(each.name) : each.name);
     }
   } else if (kind == "type") {
     for (const DataType& each : types_.types) {

@@ -12,7 +12,8 @@ class FirmwareNames {
  public:
   explicit FirmwareNames(const SharedImage& image);
 
-  // `kind` is "variable", "function", "line" or "enumerator". Null if there is none. Throws InputError if several fit.
+  // `kind` is "variable", "function", "line", "enumerator" or "tag". Null if there is none. Throws InputError if
+  // several fit.
   Json find(std::string_view kind, const std::string& name) const;
   std::vector<std::string> all(std::string_view kind) const;
   Json type(TypeId id) const;
@@ -31,6 +32,8 @@ class FirmwareNames {
   Json variable(const std::string& name) const;
   Json function(const std::string& name) const;
   Json line(const std::string& name) const;
+  // Of the struct that a typedef names.
+  Json tag(const std::string& name) const;
 
   SharedImage image_;
   DebugTypes types_;

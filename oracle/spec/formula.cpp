@@ -42,7 +42,8 @@ Formula::Type typeOfResult(Operator op, const std::vector<Formula>& operands) {
     if (type == Type::Unknown || operands[index].type == Type::Unknown || operands[index].type == type) return;
     throw InputError(type == Type::Boolean
                          ? "a number stands where a condition must; compare it, or use when(condition, a, b)"
-                         : "a condition stands where a number must");
+                         : "a condition stands where a number must; an input or output needs `from` and `to` to be "
+                           "one, and a `define` a start");
   };
   if (op == Operator::When) demand(0, Type::Boolean);
   if (op == Operator::When || op == Operator::Equal) {

@@ -59,7 +59,7 @@ class FormulaParser {
     if (isWordLetter(rest_[0])) return {rest_.begin(), std::ranges::find_if_not(rest_, isWordLetter)};
     if (rest_[0] == '"' || rest_[0] == '\'')
       return rest_.substr(0, std::max<std::size_t>(rest_.find(rest_[0], 1) + 1, 1));
-    const bool isPair = rest_.size() > 1 && (rest_[1] == '=' || rest_.starts_with("//"));
+    const bool isPair = rest_.size() > 1 && std::ranges::count(kInfixes, rest_.substr(0, 2), &Infix::token) > 0;
     return rest_.substr(0, isPair ? 2 : 1);
   }
 

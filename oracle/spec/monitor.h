@@ -17,6 +17,7 @@ class Monitor final : public Participant, private MoteTap::Listener {
   void restore(const Participant::State& state) override;
   std::shared_ptr<const Participant::State> snapshot() override;
   void ended(u16 node) override;
+  void dropInvariantsFrom(Cycle time) override { sandbox_.call("drop_invariants_from", Json::array({time})); }
   const std::string& violation() const override { return progress_.violation; }
   bool hasStepsLeft() const override {
     return simulation_.test().isDriven() && !simulation_.test().steps.empty() && progress_.stepsEndedAt == kNever;

@@ -59,6 +59,9 @@ void addHookNatives(MoteNatives& add) {
     throw InputError("a stub needs a RET somewhere in the firmware");
   });
   add.command("write", [](MoteTap& tap, const Json& in) { tap.write(in.at(1), in.at(2)); });
+  add.command("await_store",
+              [](MoteTap& tap, const Json& in) { tap.stores().awaitEnd(StoreTracker::Scope::Variable, in.at(1)); });
+  add.command("lose_interest", [](MoteTap& tap, const Json&) { tap.stores().loseInterest(); });
   add.command("track", [](MoteTap& tap, const Json& in) { tap.track(in.at(1)); });
   add.command("divert", [](MoteTap& tap, const Json& in) { tap.divert(in.at(1), in.at(2)); });
   add.command("set_sreg", [](MoteTap& tap, const Json& in) { tap.cpu().setSreg(in.at(1)); });
@@ -98,6 +101,12 @@ void addMoteNatives(Natives& natives, std::deque<MoteTap>& taps, Simulation& sim
     const Usart& usart = board.state().mcu.usarts.at(in.at(1));
     return std::max(now, usart.lineFreeAt()) + line.size() * usart.frameCycles(board.mcu().chip());
   });
+  // Up to now; with an argument, up to the end of the holds that have begun.
+  natives["held_cycles"] = [&](const Json& in) -> Json {
+    Cycle total = 0;
+    for (MoteTap& tap : taps) total += tap.mote().heldCycles(in.empty() ? now : kNever);
+    return total;
+  };
   natives["send_radio"] = [&](const Json& in) -> Json {
     const Cycle start = std::max(in.at(0).get<Cycle>(), now + Cpu::kLongestOverrun);
     if (start > now + kCyclesPerSecond) throw InputError("more than a second of radio messages waits to be sent");

@@ -89,13 +89,24 @@ void MoteTap::track(u16 address) {
 }
 
 Json MoteTap::watch(u16 address, u16 size) {
+  using Scope = StoreTracker::Scope;
+  StoreTracker& stores = state_.stores;
   bool isHalfway = false;
+  std::optional<u16> inOpenVariable;
   for (u16 each = std::max(address, kSramStart); each <= RAMEND && each < address + size; ++each) {
     track(each);
-    state_.stores.takeInterest(each);
-    isHalfway |= state_.stores.isHalfway(each);
+    stores.takeInterest(each);
+    stores.awaitEnd(Scope::Number, each);
+    isHalfway |= stores.isHalfway(Scope::Number, each);
+    if (stores.isHalfway(Scope::Variable, each)) inOpenVariable = each;
   }
-  return isHalfway ? Json() : Json(read(address, size));
+  if (isHalfway) return nullptr;
+  if (!inOpenVariable) return read(address, size);
+  const Extent number = StoreTracker::extentAt(Scope::Number, *inOpenVariable, names_->layout());
+  return {{"bytes", read(address, size)},
+          {"address", *inOpenVariable},
+          {"variable", StoreTracker::extentAt(Scope::Variable, *inOpenVariable, names_->layout()).start},
+          {"number", number.contains(address) && address + size <= number.end() ? Json(number.start) : Json()}};
 }
 
 std::string MoteTap::read(u16 address, std::size_t size) {
@@ -165,7 +176,9 @@ bool MoteTap::reached() {
   const std::pair here{cpu().pc, cpu().sp};
   if (std::erase(state_.alreadyTold, here) > 0) return true;
   const auto staysHere = [&] { return cpu().pc == here.first && cpu().activity == Activity::Running; };
-  if (state_.code.contains(here.first)) tell("reached", {here.first, here.second});
+  const Op last = mote_.board().program().at(cpu().lastPc).op;
+  const bool mayHaveReturned = last == Op::Ret || last == Op::Reti || last == Op::Ijmp;
+  if (state_.code.contains(here.first)) tell("reached", {here.first, here.second, mayHaveReturned});
   if (staysHere() && state_.passesUntilRest > 0 && state_.restPoints.contains(here.first) &&
       --state_.passesUntilRest == 0) {
     tell("rested", {false});
@@ -178,7 +191,9 @@ bool MoteTap::reached() {
 }
 
 void MoteTap::storing(u16 address, u8 value) {
-  state_.stores.storing(cpu(), address, value, names_->layout(), onStoreOver_);
+  const Instruction& store = mote_.board().program().at(cpu().lastPc);
+  state_.stores.storing(cpu(), {address, value, store.op == Op::StoreIndirect && store.k == 0}, names_->layout(),
+                        onStoreOver_);
   updateStepping();
 }
 

@@ -51,8 +51,10 @@ class MoteTap final : public MoteHooks {
   void unhookCode(u16 pc) { state_.code.erase(pc); }
   void listen(const std::string& event);
   void track(u16 address);
-  // Null halfway through a store. Either way, the next change of these bytes will be told.
+  // The bytes, whose next change will be told. Null halfway through a number's store. Halfway through that of a larger
+  // variable it is an object, which also says which of its numbers they are, if only one.
   Json watch(u16 address, u16 size);
+  StoreTracker& stores() { return state_.stores; }
   std::string read(u16 address, std::size_t size);
   void write(u16 address, const std::string& bytes);
   void divert(u16 pc, u16 sp);

@@ -13,6 +13,7 @@ namespace micafuzz {
 namespace {
 
 constexpr std::size_t kMostRememberedBytes = 64 << 20;
+constexpr std::size_t kMostListed = 32;
 
 std::string smtNumber(i64 value) {
   return value < 0 ? fmt::format("(- {})", 0 - static_cast<u64>(value)) : std::to_string(value);
@@ -165,6 +166,12 @@ Solutions::Point Solutions::pick(Random& random) {
       }
       if (contains(point)) return point;
     }
+    std::vector<Point> few;
+    const auto keep = [&](const Point& each) {
+      few.push_back(each);
+      return few.size() <= kMostListed;
+    };
+    if (Box searched = box; !hasOthers_ && visitBox(searched, keep)) return few[random.below(few.size())];
     for (Bounds& bounds = box.at(fixed); bounds.least != bounds.most;) {
       const i64 middle = std::midpoint(bounds.least, bounds.most);
       std::array<Bounds, 2> halves{{{bounds.least, middle}, {middle + 1, bounds.most}}};

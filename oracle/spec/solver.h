@@ -44,7 +44,7 @@ class Solutions {
   Solutions(Solver& solver, Formula formula, std::vector<Formula> chosen, const BoundsOf& boundsOf);
 
   bool exist() { return allows(whole_); }
-  // Uniformly, unless solutions are very thin within their bounding box. There must be one.
+  // Uniformly, unless solutions are many, yet very thin within their bounding box. There must be one.
   Point pick(Random& random);
   // In lexicographic order, until `visit` returns false. Says whether it got through.
   bool forEach(const std::function<bool(const Point&)>& visit);

@@ -5,23 +5,12 @@
 namespace micafuzz {
 namespace {
 
-// In instructions. A copy loop takes five or so a byte; a number may be put together from a slow bus.
+// In instructions.
 constexpr u32 kPauseBetweenMembers = 16;
-constexpr u32 kPauseWithinNumber = 1024;
+constexpr u32 kPauseInCopyLoop = 48;           // one that is not optimised takes about 30 a byte
+constexpr u32 kPauseWithinNumber = 1024;       // it may be put together from a slow bus
 constexpr u32 kLongestInterruption = 1 << 20;  // a handler that switches threads may never come back
 constexpr u16 kWidestNumber = 8;
-
-Extent variableAt(u16 address, const VariableLayout& layout) {
-  const Extent variable = layout.at(address).variable;
-  return variable.size > 0 ? variable : Extent{address, 1};
-}
-
-bool covers(const StoreTracker::ByteSet& bytes, Extent extent) {
-  for (u16 address = extent.start; address < extent.end(); ++address) {
-    if (!bytes[address]) return false;
-  }
-  return true;
-}
 
 Extent spanning(Extent extent, u16 address) {
   if (extent.size == 0) return {address, 1};
@@ -29,52 +18,88 @@ Extent spanning(Extent extent, u16 address) {
   return {start, low16(std::max<int>(extent.end(), address + 1) - start)};
 }
 
+bool isWhole(const StoreTracker::Store& store) { return store.writers.size() == store.extent.size; }
+
+// In `s.b++; s = t;` the copy has begun before it comes to s.b. So a byte that is written again begins a new store only
+// after the widest gap so far, or when a loop around several stores has gone round.
+bool endsBefore(const StoreTracker::Store& store, u16 address, u16 pc) {
+  const auto writer = store.writers.find(address);
+  if (store.resumesAtSp != 0 || writer == store.writers.end()) return false;
+  return store.idle >= store.widestGap || (writer->second == pc && store.pc != pc);
+}
+
 }  // namespace
 
+Extent StoreTracker::extentAt(Scope scope, u16 address, const VariableLayout& layout) {
+  const auto& [variable, scalar, array] = layout.at(address);
+  if (variable.size == 0) return {address, 1};
+  if (scope == Scope::Variable) return variable;
+  if (scalar.size > 0) return scalar;
+  const bool mayBeOneNumber = array.size == 0 && variable.size <= kWidestNumber && std::has_single_bit(variable.size);
+  return mayBeOneNumber ? variable : Extent{address, 1};
+}
+
 Extent StoreTracker::track(u16 address, const VariableLayout& layout) {
-  const Extent variable = variableAt(address, layout);
+  const Extent variable = extentAt(Scope::Variable, address, layout);
   for (u16 each = variable.start; each < variable.end(); ++each) tracked_.set(each);
   return variable;
 }
 
-void StoreTracker::takeInterest(u16 address) {
-  interesting_.set(address);
+bool StoreTracker::isHalfway(Scope scope, u16 address) const {
+  return std::ranges::any_of(
+      open_, [&](const Store& store) { return store.scope == scope && store.extent.contains(address); });
+}
+
+void StoreTracker::awaitEnd(Scope scope, u16 address) {
   for (Store& store : open_) {
-    if (store.variable.contains(address)) store.changed = spanning(store.changed, address);
+    if (store.scope == scope && store.extent.contains(address)) store.changed = spanning(store.changed, address);
   }
 }
 
-bool StoreTracker::isHalfway(u16 address) const {
-  return std::ranges::any_of(open_, [&](const Store& store) { return store.variable.contains(address); });
-}
-
+// All are closed before any is told of, so that nobody finds one of them halfway.
 void StoreTracker::closeIf(const std::function<bool(const Store&)>& isOver, const OnOver& onOver) {
-  for (auto over = std::ranges::find_if(open_, isOver); over != open_.end();
-       over = std::ranges::find_if(open_, isOver)) {
-    const Store store = *over;
-    open_.erase(over);
+  if (std::ranges::none_of(open_, isOver)) return;
+  std::vector<Store> over;
+  for (Store& store : std::exchange(open_, {})) (isOver(store) ? over : open_).push_back(std::move(store));
+  for (const Store& store : over) {
     if (store.changed.size > 0) onOver(store);
   }
 }
 
-void StoreTracker::storing(const CpuState& cpu, u16 address, u8 value, const VariableLayout& layout,
-                           const OnOver& onOver) {
-  if (!tracked_[address]) return;
-  closeIf([&](const Store& store) { return store.resumesAtSp == 0 && store.written[address]; }, onOver);
-  const auto found = std::ranges::find_if(
-      open_, [&](const Store& store) { return store.resumesAtSp == 0 && store.variable.contains(address); });
-  Store& store = found != open_.end() ? *found : open_.emplace_back(Store{variableAt(address, layout)});
-  store.written.set(address);
-  store.pc = cpu.lastPc;
-  if (interesting_[address] && cpu.data[address] != value) store.changed = spanning(store.changed, address);
+StoreTracker::Store& StoreTracker::extend(Scope scope, Extent extent, u16 address, u16 pc) {
+  const auto found = std::ranges::find_if(open_, [&](const Store& store) {
+    return store.resumesAtSp == 0 && store.scope == scope && store.extent == extent;
+  });
+  Store& store = found != open_.end() ? *found : open_.emplace_back(Store{scope, extent});
+  // Once it is unclear where it began, only a pause or a loop ends it.
+  const bool isRewritten = !store.writers.insert_or_assign(address, pc).second;
+  store.widestGap = std::max({store.widestGap, std::exchange(store.idle, 0), isRewritten ? kPauseBetweenMembers : 0});
+  store.pc = pc;
+  store.patience = std::clamp(store.widestGap, 1U, kPauseBetweenMembers);
+  return store;
+}
 
-  const VariableLayout::Byte& byte = layout.at(address);
-  const bool mayBeOneNumber = byte.scalar.size == 0 && byte.array.size == 0 && store.variable.size <= kWidestNumber &&
-                              std::has_single_bit(store.variable.size);
-  const bool isNumberWhole = covers(store.written, mayBeOneNumber ? store.variable : byte.scalar);
-  store.patience = !isNumberWhole                          ? kPauseWithinNumber
-                   : covers(store.written, store.variable) ? 1
-                                                           : kPauseBetweenMembers;
+void StoreTracker::storing(const CpuState& cpu, ByteStore byte, const VariableLayout& layout, const OnOver& onOver) {
+  const u16 address = byte.address;
+  if (!tracked_[address]) return;
+  closeIf([&](const Store& store) { return endsBefore(store, address, cpu.lastPc); }, onOver);
+
+  Store& number = extend(Scope::Number, extentAt(Scope::Number, address, layout), address, cpu.lastPc);
+  if (interesting_[address] && cpu.data[address] != byte.value) number.changed = spanning(number.changed, address);
+  const bool isNumberWhole = isWhole(number);
+  if (!isNumberWhole) number.patience = kPauseWithinNumber;
+  const Extent extent = extentAt(Scope::Variable, address, layout);
+  if (extent == number.extent) return;
+
+  Store& variable = extend(Scope::Variable, extent, address, cpu.lastPc);
+  variable.endsAtUnlock = isNumberWhole && cpu.flags[I] == 0;
+  if (!isNumberWhole) {
+    variable.patience = kPauseWithinNumber;
+  } else if (byte.isThroughPointer && (!isWhole(variable) || variable.widestGap > kPauseBetweenMembers)) {
+    variable.patience = kPauseInCopyLoop;
+  } else if (!isWhole(variable)) {
+    variable.patience = kPauseBetweenMembers;
+  }
 }
 
 void StoreTracker::stepped(const CpuState& cpu, const OnOver& onOver) {
@@ -82,12 +107,13 @@ void StoreTracker::stepped(const CpuState& cpu, const OnOver& onOver) {
     if (store.resumesAtSp != 0 && cpu.sp >= store.resumesAtSp) {
       store.resumesAtSp = 0;
     } else if (store.resumesAtSp == 0) {
-      --store.patience;
+      ++store.idle;
+      if (store.endsAtUnlock && cpu.flags[I] != 0) store.patience = 0;
     } else if (++store.stepsInterrupted == kLongestInterruption) {
       store.patience = 0;
     }
   }
-  closeIf([](const Store& store) { return store.patience == 0; }, onOver);
+  closeIf([](const Store& store) { return store.idle >= store.patience; }, onOver);
 }
 
 void StoreTracker::interrupted(const CpuState& cpu) {

@@ -5,6 +5,33 @@
 #include "core-avr/input.h"
 
 namespace micafuzz {
+namespace {
+
+constexpr int kFarthestGoal = 64;
+
+Formula throughout(int steps, const Formula& formula) {
+  std::vector<Formula> all(static_cast<std::size_t>(steps));
+  std::ranges::generate(all, [&, ahead = 0]() mutable { return formula.aged(-ahead++); });
+  return Formula::of(Formula::Op::And, std::move(all));
+}
+
+Formula violationWithin(int steps, const Formula& property) { return !throughout(steps, property); }
+
+// What is possible within some steps must be so within more.
+std::optional<int> fewestSteps(int most, const std::function<bool(int)>& isPossibleWithin) {
+  int tooFew = 0;
+  int enough = 1;
+  for (; !isPossibleWithin(enough); enough = std::min(2 * enough, most)) {
+    if ((tooFew = enough) == most) return std::nullopt;
+  }
+  while (enough - tooFew > 1) {
+    const int middle = (tooFew + enough) / 2;
+    (isPossibleWithin(middle) ? enough : tooFew) = middle;
+  }
+  return enough;
+}
+
+}  // namespace
 
 bool World::hasProperties() const { return !std::ranges::all_of(properties_, &Statement::isAssumption); }
 
@@ -54,15 +81,7 @@ Formula World::future(int steps, bool assuming) const {
   for (const Statement& each : properties_) {
     if (assuming && each.isAssumption) step.push_back(each.formula);
   }
-  std::vector<Formula> all;
-  for (int ahead = 0; ahead < steps; ++ahead) all.push_back(Formula::of(Formula::Op::And, step).aged(-ahead));
-  return Formula::of(Formula::Op::And, std::move(all));
-}
-
-Formula World::violationWithin(int steps, const Formula& property) const {
-  std::vector<Formula> ways;
-  for (int ahead = 0; ahead < steps; ++ahead) ways.push_back(!property.aged(-ahead));
-  return Formula::of(Formula::Op::Or, std::move(ways));
+  return throughout(steps, Formula::of(Formula::Op::And, step));
 }
 
 // For the inputs of so many steps.
@@ -106,19 +125,20 @@ std::optional<Formula> World::guidance(State& state, const Formula& wish, Random
   if (state.step == 0 || properties_[state.target].isAssumption) aimAnew();
   const Formula& property = properties_[state.target].formula;
   const auto reaching = [&](int steps) { return wish & future(steps, true) & violationWithin(steps, property); };
-  int tooFew = 0;
-  int enough = 1;
-  for (; !solve(state, reaching(enough)).exist(); enough = std::min(2 * enough, lookahead_)) {
-    if ((tooFew = enough) < lookahead_) continue;
-    aimAnew();
-    return std::nullopt;
-  }
-  while (enough - tooFew > 1) {
-    const int middle = (tooFew + enough) / 2;
-    (solve(state, reaching(middle)).exist() ? enough : tooFew) = middle;
-  }
-  if (enough == 1) aimAnew();
-  return reaching(enough);
+  const auto steps = fewestSteps(lookahead_, [&](int tried) { return solve(state, reaching(tried)).exist(); });
+  if (steps.value_or(1) == 1) aimAnew();
+  return steps ? std::optional(reaching(*steps)) : std::nullopt;
+}
+
+// Inputs from which the stage's goal can be met soonest.
+std::optional<Formula> World::approach(const State& state, const Stage& stage) const {
+  const auto reaching = [&](int steps) {
+    Formula arrival = Formula::truth(false);
+    for (int ahead = steps; ahead-- > 0;) arrival = stage.goal.aged(-ahead) | (stage.keeping.aged(-ahead) & arrival);
+    return future(steps, true) & arrival;
+  };
+  const auto steps = fewestSteps(kFarthestGoal, [&](int tried) { return solve(state, reaching(tried)).exist(); });
+  return steps ? std::optional(reaching(*steps)) : std::nullopt;
 }
 
 void World::choose(State& state, Random& random, const std::optional<Values>& wanted) const {
@@ -135,7 +155,11 @@ void World::choose(State& state, Random& random, const std::optional<Values>& wa
   };
   if (!stages_.empty()) {
     const Stage& stage = stages_[state.stage % stages_.size()];
-    prefer(stage.goal) ? static_cast<void>(++state.stage) : static_cast<void>(prefer(stage.keeping));
+    if (prefer(stage.goal)) {
+      ++state.stage;
+    } else {
+      prefer(approach(state, stage).value_or(stage.keeping));
+    }
   }
   if (std::optional<Formula> guided = guidance(state, wish, random)) wish = *std::move(guided);
   for (const Chance& chance : chances_) {
@@ -208,8 +232,8 @@ std::vector<World::Values> World::allowed(const State& state, std::size_t most) 
   return all;
 }
 
-std::optional<std::vector<std::vector<World::Values>>> World::sequences(unsigned length, Knowledge knowledge,
-                                                                        std::size_t most) const {
+std::optional<std::vector<std::vector<World::Values>>> World::sequences(
+    unsigned length, Knowledge knowledge, std::size_t most, const std::function<void(std::size_t)>& onFound) const {
   const int steps = static_cast<int>(length);
   Formula properties;
   for (const Statement& each : properties_) {
@@ -222,6 +246,7 @@ std::optional<std::vector<std::vector<World::Values>>> World::sequences(unsigned
   const bool isComplete = solve(begin(), wanted, steps).forEach([&](const Values& point) {
     std::vector<Values>& sequence = all.emplace_back(length);
     for (std::size_t index = 0; index < point.size(); ++index) sequence[index / inputs_.size()].push_back(point[index]);
+    if (onFound) onFound(all.size());
     return all.size() <= most;
   });
   return isComplete ? std::optional(std::move(all)) : std::nullopt;

@@ -43,9 +43,9 @@ class World {
   // Which sequences to give: all that some outputs allow, or those with which some outputs break a property, or
   // those with which outputs that keep the assumptions do.
   enum class Knowledge : u8 { Allowed, BlackBox, GreyBox };
-  // Nothing if there are more than `most`.
-  std::optional<std::vector<std::vector<Values>>> sequences(unsigned length, Knowledge knowledge,
-                                                            std::size_t most) const;
+  // Nothing if there are more than `most`. `onFound` gets their number so far.
+  std::optional<std::vector<std::vector<Values>>> sequences(unsigned length, Knowledge knowledge, std::size_t most,
+                                                            const std::function<void(std::size_t)>& onFound = {}) const;
 
   // As a case holds them: "inputs button=true temperature=21".
   std::string stepFor(const Values& inputs) const;
@@ -85,10 +85,10 @@ class World {
   Formula knowing(const State& state, const Formula& formula) const;
   Formula constraints() const;
   Formula future(int steps, bool assuming) const;
-  Formula violationWithin(int steps, const Formula& property) const;
   Solutions solve(const State& state, const Formula& formula, int steps = 1) const;
   [[noreturn]] void reportContradiction(const State& state) const;
   std::optional<Formula> guidance(State& state, const Formula& wish, Random& random) const;
+  std::optional<Formula> approach(const State& state, const Stage& stage) const;
 
   std::vector<Signal> signals_;
   std::vector<std::size_t> inputs_;

@@ -5,6 +5,7 @@ local base = {}
 ---@class Origin What the user declared, and where.
 ---@field title string
 ---@field line integer
+---@field obligation integer? Which a violation exercises.
 
 ---@type table<string, function>
 base.native = setmetatable({}, {
@@ -63,7 +64,7 @@ function base.mistake_in(origin, format, ...) error(("spec:%d: "):format(origin.
 ---@param detail string
 function base.violate(origin, detail)
   local text = ("%s (%s:%d) %s"):format(origin.title, run.file, origin.line, detail)
-  error(setmetatable({ id = origin.line & 0xFFFF, text = text }, base.Violation))
+  error(setmetatable({ id = origin.line & 0xFFFF, text = text, obligation = origin.obligation }, base.Violation))
 end
 
 ---@param kind string
@@ -164,7 +165,9 @@ end
 ---@param time string|number with a unit, or in cycles
 ---@return integer
 function base.cycles(time)
-  if type(base.demand(time, "string number", "a time")) == "number" then time = ("%.0f"):format(time) end
+  if type(base.demand(time, "string number", "a time")) == "number" then
+    time = tostring(math.tointeger(time) or base.mistake('a time is a whole number of cycles, or like "1.5s"'))
+  end
   return base.native.cycles((time --[[@as string]]):gsub(" ", ""))
 end
 

@@ -211,11 +211,14 @@ end
 
 ---@param pc integer
 ---@param sp integer
-function calls.reached(pc, sp)
+---@param may_have_returned boolean Else longjmp has left the call, and its caller has gone on to here.
+function calls.reached(pc, sp, may_have_returned)
   local node = run.node
   local key = node << 16 | sp - 2 & 0xFFFF
   local frame = frames[key]
-  if frame and frame.return_pc == pc then
+  if frame and frame.return_pc == pc and not may_have_returned then
+    lose_frame(key)
+  elseif frame and frame.return_pc == pc then
     drop_frame(key)
     for _, on_return in ipairs(frame.on_return) do
       -- The end of a call of our own, after which the firmware is where it was before.

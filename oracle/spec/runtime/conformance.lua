@@ -15,6 +15,7 @@ local conformance = {}
 
 local kDrawsFromLargeDomains = 64
 local kMostStatesRemembered = 2000
+local kStepsPerSilence = 16
 
 local kind = { what = "actions", begin = driver.boot }
 local observed = tasks.signal()
@@ -100,8 +101,16 @@ local function await_observations(condition)
   return false
 end
 
+-- An action too many shows only if the firmware is left alone for a while.
+local function listen_in_silence()
+  for _, action in ipairs(machine.actions) do
+    if action.is_observable then return tasks.wait_until(run.now + tasks.timing.patience) end
+  end
+end
+
 ---@return string?
 local function choose_step()
+  if choices.index(kStepsPerSilence) == 1 then listen_in_silence() end
   if not await_observations(function() return enabled_steps(false)[1] ~= nil end) then return nil end
   local state = plain.text(model.state)
   if not tries[state] then
@@ -152,6 +161,7 @@ end
 
 function kind.finish()
   await_observations(function() return machine.state_is("accepting") or not enabled_steps(true)[1] end)
+  listen_in_silence()
 end
 
 function kind.view() return {} end

@@ -34,6 +34,7 @@ function contracts.declare(name, given)
   local optional = "function nil"
   local clauses = base.options(given, { pre = optional, post = optional, model = optional }, "a contract")
   local obligation = requirements.add("contract " .. name)
+  origin.obligation = obligation
 
   ---@param call Call
   local function judge_return(call)

@@ -87,7 +87,7 @@ function driver.start()
   if kind then
     tasks.spawn(kind.origin, 0, drive, kind)
   elseif first and next_step() then
-    error("spec: the case has steps, but there is no stimulus, action or input to take them", 0)
+    error("spec: the case has steps, but there is no stimulus, input, or action with `perform` to take them", 0)
   end
 end
 

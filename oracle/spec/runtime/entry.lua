@@ -9,6 +9,7 @@ local expressions = require("expressions")
 local fingerprint = require("fingerprint")
 local invariants = require("invariants")
 local machine = require("machine")
+local names = require("names")
 local reactions = require("reactions")
 local requirements = require("requirements")
 local rest = require("rest")
@@ -30,6 +31,7 @@ local function judged(work)
     local ended, outcome = xpcall(work, base.locate, ...)
     if ended then return outcome end
     if type(outcome) == "string" then error(outcome, 0) end
+    if outcome.obligation then pcall(native.count, outcome.obligation) end
     if not pcall(native.violate, outcome.id, outcome.text) then error("spec: " .. outcome.text, 0) end
   end
 end
@@ -59,15 +61,28 @@ entry.load = judged(function(text, file, mote_count, hz, latency)
   }
 end)
 
+-- After a reset, or a jump to its vector.
+local function start_afresh()
+  watchers.await_main(run.node)
+  calls.lose_frames(run.node)
+  reactions.forget()
+end
+
 -- The same for all cases, so nothing here may look at the steps or run the user's code.
 entry.attach = judged(function()
   watchers.track_variables_in(source)
   for node = 0, run.mote_count - 1 do
     native.listen(node, "reset")
     watchers.await_main(node)
+    if names.find(node, "function", "main") then calls.at(node, 0, start_afresh) end
   end
   base.attach()
   tasks.at(0, environment.start)
+  tasks.set_alarm()
+end)
+
+entry.drop_invariants_from = judged(function(time)
+  tasks.at(time, watchers.drop_invariants)
   tasks.set_alarm()
 end)
 
@@ -102,11 +117,7 @@ entry.ended = event(function()
 end)
 
 entry.happened = event(function(name, fields)
-  if name == "reset" then
-    watchers.await_main(run.node)
-    calls.lose_frames(run.node)
-    reactions.forget()
-  end
+  if name == "reset" then start_afresh() end
   events.happened(name, fields)
   if name == "led" or name:find("^register") then watchers.devices_changed() end
 end)

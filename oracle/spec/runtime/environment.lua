@@ -94,7 +94,8 @@ end
 ---@param name string
 ---@param text string
 function environment.add_property(what, name, text)
-  properties[#properties + 1] = { origin = base.declare(what, name), obligation = requirements.add(name) }
+  properties[#properties + 1] = base.declare(what, name)
+  properties[#properties].obligation = requirements.add(name)
   table.insert(world.properties, { formula = formula(text), name = name, is_assumption = what == "assumption" })
 end
 
@@ -151,7 +152,7 @@ local function judge_outputs()
     end
     return read
   end))
-  if verdict.broken then base.violate(properties[verdict.broken + 1].origin, "does not hold " .. verdict.values) end
+  if verdict.broken then base.violate(properties[verdict.broken + 1], "does not hold " .. verdict.values) end
   for _, index in ipairs(verdict.exercised) do
     requirements.count(properties[index + 1].obligation)
   end
@@ -177,8 +178,7 @@ local function wanted_by(text)
 end
 
 function kind.begin()
-  step_end = tasks.timing.boot
-  tasks.wait_until(step_end)
+  step_end = tasks.wait_until(tasks.timing.boot)
 end
 
 -- Steps keep to a grid of time, so that different sequences can end in the same state.
@@ -192,8 +192,7 @@ function kind.take(text)
   for index, input in ipairs(inputs) do
     base.within(input.origin, input.work, type(input.start) ~= "boolean" and chosen[index] or chosen[index] == 1)
   end
-  step_end = step_end + tasks.timing.step * ((run.now - step_end) // tasks.timing.step + 1)
-  tasks.wait_until(step_end)
+  step_end = tasks.wait_until(step_end + tasks.timing.step * ((run.now - step_end) // tasks.timing.step + 1))
   judge_outputs()
   return true
 end
@@ -203,7 +202,7 @@ function kind.view() return { state = fingerprint.of_user_state() } end
 -- Without inputs it only observes, beside whatever else drives the firmware.
 function environment.start()
   if inputs[1] or not properties[1] and not outputs[1] then return end
-  tasks.spawn((outputs[1] or properties[1]).origin, 0, function()
+  tasks.spawn(outputs[1] and outputs[1].origin or properties[1], 0, function()
     kind.begin()
     while true do
       kind.take()

@@ -68,7 +68,7 @@ function handlers.await(event, timeout)
       tasks.cancel(timer)
       go_on(happening)
     end
-    remove, timer = events.subscribe(source, finish), tasks.at(deadline, finish)
+    remove, timer = events.subscribe(source, finish), tasks.deadline(deadline, finish)
   end)
 end
 

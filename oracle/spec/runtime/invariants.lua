@@ -68,14 +68,16 @@ local function moments(at)
   if at == nil then return nil end
   if at == "unlocked" then return when_unlocked end
   if at == "rest" then return rest.notify end
-  local source = events.parse(at)
-  return function(node, work)
-    local remove
-    remove = events.subscribe(source, function()
-      remove()
-      work(node)
-    end)
-  end
+  -- From the start, as the return of a call that is under way can be one.
+  local waiting = {}
+  events.subscribe(events.parse(at), function()
+    local due = waiting
+    waiting = {}
+    for _, work in ipairs(due) do
+      work()
+    end
+  end)
+  return function(_, work) waiting[#waiting + 1] = work end
 end
 
 -- With `at`, a breach counts only if it lasts until such a moment.
@@ -101,7 +103,7 @@ local function keep(origin, obligation, at_next_moment, node, judge)
       end)
     end
   end
-  watchers.reads_at_any_time = true
+  origin.obligation, watchers.reads_at_any_time = obligation, true
   base.when_attached(function() remove, watcher = watchers.add(node, look, true) end)
 end
 
@@ -134,12 +136,11 @@ end
 ---@return Place[]
 local function instances_of(node, type_name)
   local found = {}
+  type_name = names.find(node, "tag", type_name) or type_name
   for _, name in ipairs(native.all_names(node, "typed variable")) do
-    local is_clear, place = pcall(values.variable, values.live(node), name)
-    if is_clear then
-      place.path = name:match("[^:]*$")
-      gather_instances(place, type_name, found)
-    end
+    local place = values.variable(values.live(node), name)
+    place.path = name:match("^[^@]*")
+    gather_instances(place, type_name, found)
   end
   return found
 end

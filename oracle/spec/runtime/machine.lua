@@ -47,6 +47,7 @@ function machine.add_action(kind, name, given)
   action.guard, action.output = expression(fields.guard), expression(fields.output)
   action.cost = base.integer(fields.cost or 1, "the cost")
   action.obligation = requirements.add("action " .. action.name)
+  action.origin.obligation = action.obligation
   if action.cost < 1 or action.cost > 1000000 then base.mistake("a cost goes from 1 to 1000000") end
   if type(fields.update) == "function" then action.updates[1] = { value = assert(expression(fields.update)) } end
   for index, variable in ipairs(type(fields.update) == "table" and base.keys(fields.update) or {}) do
@@ -68,6 +69,11 @@ end
 -- Once the model is known.
 function machine.check()
   for _, action in ipairs(machine.actions) do
+    for _, parameter in ipairs(action.parameters) do
+      if model.initial[parameter] ~= nil then
+        base.mistake_in(action.origin, "`%s` is both a parameter and a variable of the model; rename one", parameter)
+      end
+    end
     for _, update in ipairs(action.updates) do
       if update.variable and model.initial[update.variable] == nil then
         local unknown = base.native.unknown_name(tostring(update.variable), "a variable of the model", model.variables)

@@ -66,7 +66,7 @@ function mediators.stub(name, answer)
       calls.stub(node, name, function(call)
         local result = answer
         if type(answer) == "function" then result = base.within(origin, answer, call, model.view) end
-        if type(answer) == "table" then result = base.within(origin, choices.choose, answer) end
+        if type(answer) == "table" and #answer > 0 then result = base.within(origin, choices.choose, answer) end
         run.origin = origin
         tell("answers %s%s", events.describe(call), result == nil and "" or " with " .. plain.label(result))
         return result

@@ -25,6 +25,10 @@ local debts = {} ---@type Debt[] The oldest first.
 local paid = tasks.signal()
 local rules_expecting = {} ---@type table<string, table> By event: they share its occurrences.
 
+---@param rule table
+---@return integer
+local function time_for(rule) return rule.within or tasks.timing.patience end
+
 ---@param debt Debt
 local function close(debt)
   base.remove(debts, debt)
@@ -41,7 +45,9 @@ local function default(debt, what)
 end
 
 ---@param debt Debt
-local function be_late(debt) default(debt, ("did not come within %s of"):format(base.time_text(debt.rule.within))) end
+local function be_late(debt)
+  default(debt, ("did not come within %s of"):format(base.time_text(time_for(debt.rule))))
+end
 
 ---@param debt Debt
 ---@param reaction table
@@ -56,7 +62,7 @@ end
 ---@param debt Debt
 ---@param reaction table
 local function settle(debt, reaction)
-  if debt.due and run.now > debt.due then be_late(debt) end
+  if debt.due and run.now - base.native.held_cycles() > debt.due then be_late(debt) end
   close(debt)
   local rule = debt.rule
   orders.finish(debt.operation, function()
@@ -84,10 +90,11 @@ local function confirm(debt)
     if debt.answer then refuse_unasked(rule, debt.answer) end
   elseif debt.answer then
     settle(debt, debt.answer)
-  elseif rule.within then
+  else
     -- The timers ride on one mote, which may be ahead of the one that is to react.
-    debt.due = run.now + rule.within
-    debt.timer = tasks.at(debt.due + 1 + (run.mote_count > 1 and run.latency or 0), function() be_late(debt) end)
+    local slack = 1 + (run.mote_count > 1 and run.latency or 0)
+    debt.timer = tasks.deadline(run.now + time_for(rule) + slack, function() be_late(debt) end)
+    debt.due = run.now - debt.timer.held + time_for(rule)
   end
 end
 
@@ -196,6 +203,7 @@ function reactions.declare(name, given)
   rule.after, rule.expect = events.parse(given.after), events.parse(given.expect)
   rule.within = given.within and base.cycles(given.within)
   rule.obligation = requirements.add(name)
+  origin.obligation = rule.obligation
   -- In this order, an event that is both answers the earlier stimulus and not itself.
   follow_reactions(rule)
   follow_stimuli(rule)

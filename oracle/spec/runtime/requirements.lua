@@ -44,7 +44,8 @@ function requirements.declare(name, cases)
     local condition, detail = ...
     if type(condition) == "number" then base.mistake("give %s true or false, not a number", title) end
     if select("#", ...) > 0 and not condition then
-      base.violate({ title = title, line = base.line() }, "is not met" .. (detail and ": " .. tostring(detail) or ""))
+      local place = { title = title, line = base.line(), obligation = obligation }
+      base.violate(place, "is not met" .. (detail and ": " .. tostring(detail) or ""))
     end
     requirements.count(obligation)
     return true

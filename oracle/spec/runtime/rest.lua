@@ -62,7 +62,7 @@ end
 local function await_patiently(node, what, arrange)
   local origin = { title = run.origin.title, line = base.line() }
   return tasks.suspend(what, function(go_on)
-    local timer = tasks.at(run.now + tasks.timing.patience, function()
+    local timer = tasks.deadline(run.now + tasks.timing.patience, function()
       if sleeper_of(node).has_ended then return go_on() end
       if not sleeper_of(node).has_rested then refuse_restless(origin) end
       local failing = sleeper_of(node).is_called and "return from the call" or "come to rest"

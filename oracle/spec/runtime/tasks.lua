@@ -10,22 +10,33 @@ local tasks = {
 ---@class Timer
 ---@field time integer
 ---@field work function
+---@field held integer? The cycles of holds that are accounted for.
 
 local timers = {} ---@type Timer[] The earliest last.
 local alarm = nil ---@type integer?
 local threads = setmetatable({}, { __mode = "k" }) ---@type table<thread, boolean>
 
----@param time integer
----@param work function
+---@param timer Timer
 ---@return Timer
-function tasks.at(time, work)
-  local timer, index = { time = time, work = work }, #timers + 1
-  while index > 1 and timers[index - 1].time <= time do
+local function arm(timer)
+  local index = #timers + 1
+  while index > 1 and timers[index - 1].time <= timer.time do
     index = index - 1
   end
   table.insert(timers, index, timer)
   return timer
 end
+
+---@param time integer
+---@param work function
+---@return Timer
+function tasks.at(time, work) return arm({ time = time, work = work }) end
+
+-- For time that the firmware is given. A hold stands for another phase, not for a stall, so it does not count.
+---@param time integer
+---@param work function
+---@return Timer
+function tasks.deadline(time, work) return arm({ time = time, work = work, held = base.native.held_cycles() }) end
 
 ---@param timer Timer?
 function tasks.cancel(timer) base.remove(timers, timer) end
@@ -33,7 +44,14 @@ function tasks.cancel(timer) base.remove(timers, timer) end
 function tasks.ring()
   alarm = nil
   while #timers > 0 and timers[#timers].time <= run.now do
-    table.remove(timers).work()
+    local timer = table.remove(timers)
+    local held = timer.held and base.native.held_cycles("to their end")
+    if held and held > timer.held then
+      timer.time, timer.held = timer.time + held - timer.held, held
+      arm(timer)
+    else
+      timer.work()
+    end
   end
 end
 
@@ -91,8 +109,12 @@ function tasks.suspend(what, arrange)
 end
 
 ---@param time integer
+---@return integer The same, unless holds have moved it.
 function tasks.wait_until(time)
-  if time > run.now or not tasks.may_wait() then tasks.suspend("wait", function(go_on) tasks.at(time, go_on) end) end
+  if time <= run.now and tasks.may_wait() then return time end
+  local timer
+  tasks.suspend("wait", function(go_on) timer = tasks.deadline(time, go_on) end)
+  return timer.time
 end
 
 -- Something that tasks can wait for.
@@ -113,25 +135,19 @@ function Signal:raise()
 end
 
 -- The condition is looked at whenever the signal is raised.
----@param condition fun(): boolean
----@param deadline integer?
----@return boolean
+---@param condition function
+---@param deadline integer
 function Signal:await(condition, deadline)
-  while not condition() do
-    if deadline and run.now >= deadline then return false end
-    tasks.suspend("settle", function(go_on)
-      local timer, waiter
-      -- By a timer, so that the task goes on only when the event that raised the signal has been dealt with.
-      function waiter()
-        tasks.cancel(timer)
-        base.remove(self.waiters, waiter)
-        tasks.at(run.now, go_on)
-      end
-      timer = deadline and tasks.at(deadline, waiter)
-      table.insert(self.waiters, waiter)
-    end)
+  local is_late = false
+  local timer = not condition() and tasks.deadline(deadline, function()
+    is_late = true
+    self:raise()
+  end)
+  while timer and not is_late and not condition() do
+    -- By a timer, so that the task goes on only when the event that raised the signal has been dealt with.
+    tasks.suspend("settle", function(go_on) table.insert(self.waiters, function() tasks.at(run.now, go_on) end) end)
   end
-  return true
+  tasks.cancel(timer or nil)
 end
 
 return tasks

@@ -23,6 +23,7 @@ local NotNow = setmetatable({}, base.Violation)
 local all = {} ---@type Watcher[]
 local is_in_main = {} ---@type table<integer, boolean>
 local current = nil ---@type Watcher?
+local members_read = {} ---@type table<integer, integer> By the current one, of variables that are being stored.
 local written = {} ---@type table[] By the specification, in the event in hand.
 
 ---@param node integer
@@ -34,7 +35,15 @@ local function read_watching(node, address, size)
   watcher.reads[#watcher.reads + 1] = { node, address, address + size }
   local bytes = is_in_main[node] and native.watch(node, address, size)
   if not bytes then error(NotNow) end
-  return bytes
+  if type(bytes) == "string" then return bytes end
+  -- Halfway through a copy, one member is either old or new, but two may not belong together.
+  local variable = node << 16 | bytes.variable
+  if not bytes.number or (members_read[variable] or bytes.number) ~= bytes.number then
+    native.await_store(node, bytes.address)
+    error(NotNow)
+  end
+  members_read[variable] = bytes.number
+  return bytes.bytes
 end
 
 -- For what is read beside memory.
@@ -48,8 +57,9 @@ end
 
 ---@param watcher Watcher
 function watchers.look(watcher)
-  if not is_in_main[watcher.node] or current then return end
+  if not is_in_main[watcher.node] or current or not watcher.look then return end
   local node, origin = run.node, run.origin
+  if next(members_read) then members_read = {} end
   watcher.reads, current, values.watcher, run.node = {}, watcher, read_watching, watcher.node
   local ended, outcome = xpcall(watcher.look, base.locate)
   current, values.watcher, values.trace = nil, nil, nil
@@ -61,7 +71,7 @@ end
 ---@param fits fun(watcher: Watcher): boolean?
 local function look_at_those(fits)
   for _, watcher in ipairs(base.items(all)) do
-    if watcher.look and fits(watcher) then watchers.look(watcher) end
+    if fits(watcher) then watchers.look(watcher) end
   end
 end
 
@@ -100,6 +110,24 @@ function values.on_write(...) written[#written + 1] = { ... } end
 
 function watchers.devices_changed()
   look_at_those(function(watcher) return watcher.reads_devices end)
+end
+
+-- Those that follow the specification's own state are the invariants.
+function watchers.drop_invariants()
+  for _, watcher in ipairs(base.items(all)) do
+    if watcher.follows_lua then
+      watcher.look = nil
+      base.remove(all, watcher)
+    end
+  end
+  for node = 0, run.mote_count - 1 do
+    native.lose_interest(node)
+  end
+  for _, watcher in ipairs(all) do
+    for _, read in ipairs(watcher.reads) do
+      native.watch(read[1], read[2], read[3] - read[2])
+    end
+  end
 end
 
 -- At the end of each event.
