@@ -74,6 +74,8 @@ StoreTracker::Store& StoreTracker::extend(Scope scope, Extent extent, u16 addres
   // Once it is unclear where it began, only a pause or a loop ends it.
   const bool isRewritten = !store.writers.insert_or_assign(address, pc).second;
   store.widestGap = std::max({store.widestGap, std::exchange(store.idle, 0), isRewritten ? kPauseBetweenMembers : 0});
+  // avr-gcc stores a word's high byte first, so one that comes last may be the start of the next store.
+  if (extent.size == 2 && address != extent.start && isWhole(store)) store.widestGap = std::max(store.widestGap, 2U);
   store.pc = pc;
   store.patience = std::clamp(store.widestGap, 1U, kPauseBetweenMembers);
   return store;

@@ -101,8 +101,48 @@ TEST_CASE("each accepted stimulus gets exactly one reaction, in time") {
       {{sendIsDone("36ms") + sendTwo, "passed"},
        {sendIsDone("35ms") + sendTwo, "is missing: call send_done did not come within 35ms"},
        {sendIsDone("100ms") + doing("var.dones = 0 call('send', 4)"), "is missing"},
+       {"timing { patience = '9ms' } reaction('r', { after = 'call add', expect = 'call send' })" +
+            doing("call('add', 1)"),
+        "within 9ms"},
        {sendIsDone("100ms") + doing("var.dones = 2 call('send', 4)"), "came unasked"},
        {sendIsDone("100ms") + doing("call('send', 4) var.owed = 9"), "send_done(id=9) in answer to send(id=4)"}});
+}
+
+TEST_CASE("the time for which a schedule holds an event does not count against the firmware") {
+  // The overflow is due at 36.6 ms, and is held for 30 ms.
+  const Words held{"--schedule", scratchFile("late.schedule", "TIMER0_OVF 66ms")};
+  const std::string sending = doing("call('send', 4) wait('36ms') check(var.echo == 4)");
+  const Outcome outcome = runSpecified(moduleFirmware(), sendIsDone("36ms") + sending, held);
+  CHECK(eventsIn(outcome, "schedule").at(0)["effect"] == "held");
+  CHECK(verdictOf(outcome) == "passed");
+  CHECK_THAT(verdictOf(runSpecified(moduleFirmware(), sendIsDone("35ms") + sending, held)), Catch::Contains("missing"));
+  checkOutput(withSpecification({"fuzz", moduleFirmware(), "--time", "100ms", "--runs", "200", "--out", scratch("out")},
+                                "isolate() " + sendIsDone("36ms") + sending),
+              0, {"1 of 1 exercised"});
+}
+
+TEST_CASE("a call that longjmp leaves has not returned") {
+  const std::string firmware = compileC(R"(#include <setjmp.h>
+jmp_buf caught;
+__attribute__((noinline)) void leave(void) { longjmp(caught, 1); }
+int main(void) { if (!setjmp(caught)) leave(); for (;;) {} })");
+  CHECK(printedBy(runSpecified(firmware, "on('call leave', function() print 'in' end) on('return leave', print)")) ==
+        Words{"in"});
+}
+
+TEST_CASE("C++ names are as in the source, and overloads are told apart") {
+  const std::string source = scratchFile("test.cpp", R"(namespace driver {
+volatile char level;
+__attribute__((noinline)) void set(char to) { level = to; }
+__attribute__((noinline)) void add(char more) { level += more; }
+__attribute__((noinline)) void add(int more) { level += more >> 8; }
+}
+int main() { driver::set(3); for (;;) {} })");
+  const std::string firmware = scratch("test.elf");
+  REQUIRE(execute({"avr-g++", "-mmcu=atmega128", "-Os", "-gdwarf-4", source, "-o", firmware}).status == 0);
+  checkVerdicts(firmware, {{"contract('driver::set', { post = function() return var['driver::level'] ~= 3 end })",
+                            "breaks its postcondition"},
+                           {"contract('driver::add', {})", "2 functions are called"}});
 }
 
 TEST_CASE("messages, interrupts, LEDs and registers are stimuli and reactions") {

@@ -78,9 +78,18 @@ TEST_CASE("a chance sets how often a formula holds") {
 TEST_CASE("inputs follow a scenario") {
   const std::vector<int> values = drawn("along { 'x == 1', 'x == 8', 'x == 3' }", "70ms");
   CHECK(std::vector(values.begin(), values.begin() + 5) == std::vector{1, 8, 3, 1, 8});
-  const std::vector<int> walk = drawn("constraint('abs(x - pre(x)) <= 1') along { { 'x == 9', 'x >= pre(x)' } }");
-  CHECK(std::is_sorted(walk.begin(), std::ranges::find(walk, 9)));
-  CHECK(std::ranges::count(walk, 9) > 0);
+  const std::vector<int> walk = drawn("constraint('abs(x-pre(x))==1') along { 'x == 9', 'x == 6' }", "90ms");
+  CHECK(std::vector(walk.begin(), walk.begin() + 7) == std::vector{6, 7, 8, 9, 8, 7, 6});
+  // The way from 5 to 9 would be shorter over 7.
+  const std::vector<int> detour = drawn("constraint('abs(x - pre(x)) <= 2') along { { 'x == 9', 'x ~= 7' } }", "50ms");
+  CHECK(std::vector(detour.begin(), detour.begin() + 3) == std::vector{6, 8, 9});
+}
+
+TEST_CASE("a few inputs in a large range are drawn uniformly too") {
+  const Words values = printedBy(runSpecified(elf("blink"), R"(input('x', { from = 0, to = 1000000, apply = print })
+    constraint('x <= 3 or x == 1000000'))",
+                                              {"--time", "3s"}));
+  CHECK(std::abs(std::ranges::count(values, "1000000") - 60) < 28);
 }
 
 TEST_CASE("guidance reaches a breach that uniform inputs miss") {

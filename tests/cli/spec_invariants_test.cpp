@@ -93,6 +93,53 @@ TEST_CASE("an invariant sees each finished store, and nothing before main or hal
        {"type_invariant('ends_t', function(ends) return ends.head < 31 end)", "ends[1].head = 31"}});
 }
 
+TEST_CASE("a copy is not judged halfway, whatever came before it and however it is compiled") {
+  constexpr std::string_view kCopying = R"(#include <string.h>
+#define APART __attribute__((noinline, noclone))
+typedef struct range { uint8_t flag; uint16_t low, high; } range_t;
+struct range now = {0, 10, 20}, near = {0, 10, 20}, far = {0, 300, 400};
+volatile union { uint16_t word; uint8_t bytes[2]; } level = {250};
+APART void widen(range_t* range) { ++range->high; }
+APART void assign(range_t* range) { now = *range; }
+APART void copy(uint8_t* to, const uint8_t* from, uint8_t count) { while (count--) *to++ = *from++; }
+APART void pause(void) { __builtin_avr_delay_cycles(300); }
+int main(void) {
+  for (;;) {
+    widen(&now); assign(&far); pause(); assign(&near); pause();
+    copy((uint8_t*)&now, (uint8_t*)&far, sizeof now); pause(); memcpy(&now, &near, sizeof now); pause();
+    level.bytes[0] = 255; level.word = 256; pause(); level.word = 250;
+  }
+})";
+  for (const char* optimisation : {"-O0", "-Os", "-O2"}) {
+    INFO(optimisation);
+    checkVerdicts(compileC(kCopying, {"-gdwarf-4", optimisation}),
+                  {{"type_invariant('range_t', function(range) return range.low <= range.high end)", "passed"},
+                   {"type_invariant('range_t', function(range) return range.low + range.high < 700 end)", "high = 400"},
+                   {"invariant('a', function() return var.level.word >= 250 and var.level.word <= 256 end)", "passed"}},
+                  "2ms");
+  }
+}
+
+TEST_CASE("a short breach in a struct is seen, and a restart is not one") {
+  const std::string firmware = compileC(R"(volatile struct { uint8_t count, spare, limit; } queue = {1, 0, 5};
+__attribute__((noinline)) void overfill(void) { queue.count = 9; }
+int main(void) {
+  overfill(); queue.spare = 1; queue.count = 1;
+  cli(); queue.limit = 0; sei(); __builtin_avr_delay_cycles(3); cli(); queue.limit = 5;
+  __builtin_avr_delay_cycles(9000);
+  ((void (*)(void))0)();
+})");
+  const auto verdict = [&](const std::string& condition, const std::string& options) {
+    const std::string text =
+        "invariant('a', function() local q = var.queue return " + condition + " end" + options + ")";
+    return verdictOf(runSpecified(firmware, text, {"--time", "9ms", "--resets", "restart"}));
+  };
+  CHECK_THAT(verdict("q.count < 9", ""), Catch::Contains("after the store in overfill"));
+  CHECK_THAT(verdict("q.count < 9", ", { at = 'return overfill' }"), Catch::Contains("count = 9"));
+  CHECK_THAT(verdict("q.count <= q.limit", ", { at = 'unlocked' }"), Catch::Contains("limit = 0"));
+  CHECK(verdict("q.count > 0", "") == "passed");
+}
+
 TEST_CASE("with `at`, a breach counts only if it lasts until such a moment") {
   checkVerdicts(compileC(kStoringProgram),
                 {{"invariant('a', function() return var.left + var.right >= 10 end)", "left = 4"},

@@ -118,6 +118,20 @@ TEST_CASE("generated cases replay, run on another build, and seed the fuzzer") {
   checkOutput(command(fuzz), 1, {"gave chime"});
 }
 
+TEST_CASE("an observable action too many is seen after the last step") {
+  const std::string firmware = compileC(R"(volatile uint8_t is_due;
+__attribute__((noinline, used)) void drop(void) { TCCR1B = is_due ? 3 : 0; is_due = 0; }
+__attribute__((noinline, used)) void buy(void) { is_due = 1; drop(); }
+ISR(TIMER1_OVF_vect) { drop(); }
+int main(void) { TIMSK = 1 << TOIE1; sleep_enable(); sei(); for (;;) sleep_cpu(); })");
+  checkOutput(withSpecification({"generate", firmware, "--out", scratch("cases")}, R"(model { is_owed = false }
+    action('buy', { guard = 'not is_owed', update = { is_owed = true }, perform = function() call('buy') end })
+    observable('drop', { guard = 'is_owed', update = { is_owed = false } })
+    on('call drop', function() observe('drop') end)
+    accepting('not is_owed'))"),
+              1, {"the model does not allow it"});
+}
+
 TEST_CASE("grouping shrinks the chat's model") {
   // A sender of n lines has (n + 1)^2 states, so 1 + 4 + 9 = 14 in all. Unordered, they are 1 + 3 + 6 = 10, and three
   // unordered senders have C(12, 3).

@@ -46,10 +46,11 @@ struct Expectation {
   std::string verdict;  // a part of it
 };
 
-inline void checkVerdicts(const std::string& firmware, const std::vector<Expectation>& expectations) {
+inline void checkVerdicts(const std::string& firmware, const std::vector<Expectation>& expectations,
+                          const std::string& time = "200ms") {
   for (const auto& [specification, verdict] : expectations) {
     INFO(specification);
-    CHECK_THAT(verdictOf(runSpecified(firmware, specification)), Catch::Contains(verdict));
+    CHECK_THAT(verdictOf(runSpecified(firmware, specification, {"--time", time})), Catch::Contains(verdict));
   }
 }
 

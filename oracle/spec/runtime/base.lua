@@ -173,7 +173,7 @@ end
 
 ---@param cycles integer
 ---@return string
-function base.time_text(cycles) return ("%.6gms"):format(cycles * 1000 / run.hz) end
+function base.time_text(cycles) return ("%.3f"):format(cycles * 1000 / run.hz):gsub("%.?0+$", "") .. "ms" end
 
 local awaiting_attachment = {} ---@type function[]
 
