@@ -23,6 +23,7 @@ double simulatedMegahertz(const TestCase& test, Engine engine, double seconds) {
   double cycles = 0;
   do {
     simulation.start(test);
+    simulation.fixSchedules();
     simulation.runUntil(kNever);
     cycles += static_cast<double>(simulation.mote(0).cpuState().now);
     elapsed = std::chrono::steady_clock::now() - started;

@@ -38,6 +38,7 @@ ExitStatus runCommand(Arguments& arguments) {
     test.seeds = {{0, static_cast<u32>(*seed)}};
   }
   Trial trial(test, {}, {.cpu = {.engine = readEngine(arguments)}, .watched = watched});
+  trial.subject().fixSchedules();
   RunOutput output(arguments, trial.subject(), watched);
   const Recording recording(arguments);
   LiveRun live(arguments, trial);

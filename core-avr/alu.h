@@ -1,4 +1,4 @@
-// Arithmetic and its flags, after the Boolean formulas of the AVR Instruction Set Manual.
+// Arithmetic and its flags, as the AVR Instruction Set Manual defines them.
 #pragma once
 
 #include <array>
@@ -24,20 +24,19 @@ struct Alu {
 
   constexpr u8 logic(auto value) { return result(low(value), false); }
 
-  constexpr u8 add(u8 d, u8 r, u8 carry) {
-    const u8 sum = low(d + r + carry);
-    const int carries = (d & r) | ((d | r) & ~sum);
-    flags[H] = bit(carries, 3);
-    flags[C] = bit(carries, 7);
-    return result(sum, bit((d ^ sum) & (r ^ sum), 7));
+  // Each bit of `carries` is the carry, or the borrow, into that place.
+  constexpr u8 withCarries(unsigned value, unsigned carries) {
+    flags[H] = bit(carries, 4);
+    flags[C] = bit(carries, 8);
+    return result(low(value), bit(carries ^ carries >> 1, 7));
   }
 
-  constexpr u8 subtract(u8 d, u8 r, u8 borrow = 0) {
-    const u8 difference = low(d - r - borrow);
-    const int borrows = (~d & r) | ((~d | r) & difference);
-    flags[H] = bit(borrows, 3);
-    flags[C] = bit(borrows, 7);
-    return result(difference, bit((d ^ r) & (d ^ difference), 7));
+  constexpr u8 add(unsigned d, unsigned r, unsigned carry) {
+    return withCarries(d + r + carry, d ^ r ^ (d + r + carry));
+  }
+
+  constexpr u8 subtract(unsigned d, unsigned r, unsigned borrow = 0) {
+    return withCarries(d - r - borrow, d ^ r ^ (d - r - borrow));
   }
 
   // Z can only be cleared, so that it speaks of all the bytes of a long subtraction.

@@ -17,12 +17,18 @@ Cpu::Cpu(CpuState& state, const Program& program, Bus& bus, CpuOptions options)
   if (options.countBranches) probes_.branches.resize(program.branchCount());
 #ifdef MICAFUZZ_TRANSLATOR
   if (options.engine == Engine::Fast) {
-    translator_ = std::make_unique<Translator>(state, program, interpreter_, probes_.branches);
+    translator_ = std::make_unique<Translator>(state, program, bus, interpreter_, probes_.branches);
   }
 #endif
 }
 
 Cpu::~Cpu() = default;
+
+void Cpu::shareTranslations([[maybe_unused]] Cpu& other) {
+#ifdef MICAFUZZ_TRANSLATOR
+  if (translator_ && other.translator_) translator_->shareWith(*other.translator_);
+#endif
+}
 
 void Cpu::runUntil(Cycle limit) {
   while (true) {
@@ -46,7 +52,7 @@ void Cpu::stepWatched() {
   for (StepObserver* observer : probes_.steps) observer->executed(state_, start);
 }
 
-void Cpu::runCode(Cycle limit) {
+[[gnu::always_inline]] inline void Cpu::runCode(Cycle limit) {
   if (!probes_.steps.empty()) return stepWatched();
 #ifdef MICAFUZZ_TRANSLATOR
   if (translator_) return translator_->run(limit);
@@ -64,7 +70,7 @@ Cycle Cpu::nextActivity() const {
   return kNever;
 }
 
-void Cpu::wait(Cycle limit) {
+[[gnu::always_inline]] inline void Cpu::wait(Cycle limit) {
   if (state_.resetPending) {
     bus_.reset();
     if (probes_.flow != nullptr) probes_.flow->wasReset(state_);

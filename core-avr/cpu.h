@@ -30,6 +30,9 @@ class Cpu {
   // Returns at the first instruction boundary at or after `limit`, or at a stop. Where a run pauses changes nothing.
   void runUntil(Cycle limit);
 
+  // If the two have the same code. They must have the same options, and run on one thread.
+  void shareTranslations(Cpu& other);
+
   // Nothing can happen on this chip before then.
   Cycle nextActivity() const;
 

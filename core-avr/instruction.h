@@ -50,12 +50,16 @@ struct Instruction {
 
   // Filled in by Program, which knows the neighbours.
   Landmark landmark = Landmark::None;
-  bool resizesFrame = false;  // a write to SPL or SPH of a value computed from SP
   bool isHooked = false;
+  bool resizesFrame = false;  // a write to SPL or SPH of a value computed from SP
   u16 branchIndex = 0;
 
   constexpr bool isConditional() const { return takenCycles != 0; }
-  constexpr bool isExecutable() const { return op != Op::Illegal && op != Op::Outside; }
+  constexpr bool isExecutable() const { return op < Op::Illegal; }
+  // Coming to it means nothing by itself.
+  constexpr bool isOrdinary() const { return isExecutable() && (static_cast<u8>(landmark) | u8{isHooked}) == 0; }
+
+  bool operator==(const Instruction&) const = default;
 };
 
 // `next` is the word after `opcode`: the second half of a long instruction, or the one that a skip passes over.

@@ -14,7 +14,7 @@ class Interpreter {
 
   // Runs at least one instruction, and goes on until `limit`, a device's deadline, an interrupt, sleep or a stop.
   void run(Cycle limit);
-  void step();
+  void step() { advance(0); }
   void enterInterrupt();
 
   bool undisturbedBefore(Cycle limit) const {
@@ -24,12 +24,14 @@ class Interpreter {
   u16 stackFloor() const { return cpu_.onOwnStack ? kSramStart : program_.staticEnd(); }
 
  private:
-  void advance();
+  class Stretch;
+
+  void advance(Cycle limit);
+  // At least one instruction, and perhaps more that begin before then. In execution.cpp.
+  void execute(Cycle until);
   bool isUnexpectedReset() const;
   void meetNonCode();
   bool passLandmark(Landmark landmark);
-  void execute(const Instruction& instruction);
-  void branch(const Instruction& instruction, bool taken);
   void call(u16 target);
   void returnFromCall();
   void sleep();
@@ -37,10 +39,8 @@ class Interpreter {
   void noteAccess(u16 address, bool isStore);
   u8 accessExternal(u16 address, std::optional<u8> stored);
   u8 load(u16 address);
-  void store(u16 address, u8 value, bool resizesFrame = false);
+  void store(u16 address, u8 value, bool resizesFrame);
   void storeStackPointer(u16 address, u8 value, bool resizesFrame);
-  u16 indirectAddress(const Instruction& instruction);
-  u8 loadProgramMemory(const Instruction& instruction);
   void push(u8 value);
   void pushPc();
   u8 pop();

@@ -1,6 +1,7 @@
 // Flash, decoded ahead of time, with what the CPU must know to tell a crash from an ordinary instruction.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core-avr/image/image.h"
@@ -17,6 +18,11 @@ class Program {
   explicit Program(const Image& image, Fuses fuses = {});
 
   const Instruction& at(u16 pc) const { return pc < words_ ? code_[pc] : kOutside; }
+  std::span<const Instruction> code() const { return code_; }
+  // Their data in flash may differ.
+  bool hasSameCodeAs(const Program& other) const {
+    return code_ == other.code_ && !hooksStores() && !other.hooksStores();
+  }
   u32 words() const { return words_; }
   const Bytes& flash() const { return flash_; }
   u16 wordAt(u16 pc) const { return word(flash_[2U * pc + 1], flash_[2U * pc]); }

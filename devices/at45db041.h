@@ -12,6 +12,7 @@ class At45db041 {
   At45db041();
 
   void setPins(Chip& chip, bool selected, bool SCK, bool SI);
+  bool isSelected() const { return selected_; }
   // Nothing while it does not drive the pin.
   std::optional<bool> SO(const Chip& chip) const;
   // In microampere cycles.

@@ -4,7 +4,10 @@
 // touched, and asks for a deadline only when something must happen without the firmware's doing.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <utility>
 
 #include "core-avr/cpu_state.h"
 #include "devices/board.h"
@@ -29,18 +32,43 @@ struct SlotTimes {
   std::array<Cycle, kSlotCount> times;
 
   constexpr SlotTimes() : times() { times.fill(kNever); }
-  // In two halves and by value, so that it compiles to conditional moves: this runs after every access.
-  constexpr Cycle earliest() const {
-    Cycle even = times.back();
-    Cycle odd = kNever;
-    for (std::size_t i = 1; i < times.size(); i += 2) {
-      even = times[i - 1] < even ? times[i - 1] : even;
-      odd = times[i] < odd ? times[i] : odd;
-    }
-    return even < odd ? even : odd;
-  }
   constexpr Cycle& operator[](Slot slot) { return times[static_cast<std::size_t>(slot)]; }
   constexpr Cycle operator[](Slot slot) const { return times[static_cast<std::size_t>(slot)]; }
+};
+
+// The earliest is asked for after every access, so it is kept at hand.
+class Deadlines {
+ public:
+  constexpr Cycle operator[](Slot slot) const { return times_[slot]; }
+  constexpr Cycle earliest() const { return earliest_; }
+  constexpr Slot first() const { return Slot{low(first_)}; }
+
+  constexpr void set(Slot slot, Cycle time) {
+    const auto index = static_cast<u32>(slot);
+    if (std::exchange(times_[slot], time) == time) return;
+    setBits(inUse_, 1U << index, time != kNever);
+    if (time < earliest_ || (time == earliest_ && index < first_)) {
+      earliest_ = time;
+      first_ = index;
+    } else if (index == first_) {
+      findFirst();
+    }
+  }
+
+ private:
+  constexpr void findFirst() {
+    earliest_ = kNever;
+    first_ = 0;
+    for (u32 left = inUse_; left != 0; left &= left - 1) {
+      const auto index = static_cast<u32>(std::countr_zero(left));
+      if (times_.times[index] < earliest_) earliest_ = times_.times[first_ = index];
+    }
+  }
+
+  SlotTimes times_;
+  Cycle earliest_ = kNever;
+  u32 first_ = 0;
+  u32 inUse_ = 0;  // a bit for each slot
 };
 
 // What a running source will do at its deadline, as a schedule needs to know it.
@@ -59,6 +87,8 @@ class Environment {
   virtual Cycle holdUntil(Upcoming event, Cycle now) = 0;
   // The deadline in Slot::Outside has come.
   virtual void applyInputs(Cycle now) = 0;
+
+  bool mayHold = true;  // else holdUntil is not asked
 };
 
 // The peripherals that take pins as inputs.
@@ -70,7 +100,7 @@ class PinListener {
 };
 
 struct ChipState {
-  SlotTimes due;
+  Deadlines due;
   Clock clock;
   Crystal crystal;
   Cycle poweredOnAt = 0;
@@ -107,8 +137,9 @@ struct Chip {
   void raise(Vector vector) { set(kVectors[vector].flagRegister, kVectors[vector].flagBit, true); }
   bool isEnabled(Vector vector) const { return (state.enabled & only(vector)) != 0; }
 
-  void dueIn(Slot slot, Cycle cycles) { state.due[slot] = now + cycles; }
-  void cancel(Slot slot) { state.due[slot] = kNever; }
+  void dueAt(Slot slot, Cycle time) { state.due.set(slot, time); }
+  void dueIn(Slot slot, Cycle cycles) { dueAt(slot, now + cycles); }
+  void cancel(Slot slot) { dueAt(slot, kNever); }
   bool isDue(Slot slot) const { return state.due[slot] != kNever; }
 
   Cycle microseconds(u64 count) const { return state.clock.microseconds(count); }

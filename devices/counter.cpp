@@ -128,8 +128,30 @@ Counter::EventSet Counter::tick() {
   return events;
 }
 
+// Most timers do, and then each event is a subtraction away.
+bool Counter::goesRoundPlainly() const {
+  return waveform.kind == Kind::Plain && !usesPins() && !compareBlocked && TCNT <= top();
+}
+
+// With the ticks until it comes.
+[[gnu::always_inline]] inline void Counter::forEachEventInRound(auto visit) const {
+  const u32 last = top();
+  const auto leaving = [&](u32 value) { return value - TCNT + 1 + (value < TCNT ? last + 1 : 0); };
+  for (unsigned channel = 0; channel < waveform.channels; ++channel) {
+    if (OCR[channel] <= last) visit(1U << channel, leaving(OCR[channel]));
+  }
+  visit((last == waveform.max ? 1U << Overflow : 0) | (waveform.top == Top::ICR ? 1U << Capture : 0), leaving(last));
+}
+
 Counter::EventSet Counter::advance(u64 ticks) {
   EventSet events = 0;
+  if (goesRoundPlainly()) {
+    forEachEventInRound([&](EventSet event, u32 distance) { events |= distance <= ticks ? event : 0; });
+    const u64 round = top() + u64{1};
+    const u64 count = TCNT + ticks;
+    TCNT = low16(count < round ? count : count < 2 * round ? count - round : count % round);
+    return events;
+  }
   for (int noted = 1; ticks > 0; ++noted) {
     const auto quiet = static_cast<u32>(std::min<u64>(quietTicks(), ticks));
     skip(quiet);
@@ -142,6 +164,14 @@ Counter::EventSet Counter::advance(u64 ticks) {
 }
 
 std::optional<Counter::Forecast> Counter::forecast(EventSet wanted) const {
+  if (goesRoundPlainly()) {
+    Forecast first{kNever, 0};
+    forEachEventInRound([&](EventSet event, u32 distance) {
+      if ((event &= wanted) == 0 || distance > first.ticks) return;
+      first = {distance, distance == first.ticks ? first.events | event : event};
+    });
+    return first.events != 0 ? std::optional(first) : std::nullopt;
+  }
   Counter future = *this;
   u64 ticks = 0;
   for (int i = 0; wanted != 0 && i < kTicksOfNoteUntilPeriodic; ++i) {

@@ -54,12 +54,15 @@ struct Counter {
   u16 readOCR(unsigned channel) const;
   u32 period() const;
 
+  bool usesPins() const { return (COM[0] | COM[1] | COM[2]) != 0; }
   bool drivesPin(unsigned channel) const;
   // FOC: a match for the pin alone.
   void forceCompare(unsigned channel);
 
  private:
   u16 top() const;
+  bool goesRoundPlainly() const;
+  void forEachEventInRound(auto visit) const;
   u32 quietTicks() const;
   void skip(u32 ticks);
   EventSet tick();

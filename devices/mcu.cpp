@@ -19,6 +19,22 @@ constexpr auto kEnabledFrom = [] {
   return table;
 }();
 
+constexpr std::array kFlagRegisters{EIFR, TIFR, ETIFR, SPSR, UCSR0A, UCSR1A, ADCSRA, ACSR, EECR, TWCR, SPMCSR};
+
+// For each of them and each value, the vectors whose flags are up.
+constexpr auto kRaisedBy = [] {
+  std::array<std::array<VectorSet, 256>, kFlagRegisters.size()> table{};
+  for (u8 vector = INT0_vect; vector < kVectorCount; ++vector) {
+    const VectorInfo& info = kVectors[vector];
+    auto& row = table.at(
+        static_cast<std::size_t>(std::ranges::find(kFlagRegisters, info.flagRegister) - kFlagRegisters.begin()));
+    for (unsigned value = 0; value < row.size(); ++value) {
+      if (bit(value, info.flagBit) != (info.trigger == Trigger::LevelWhenClear)) row[value] |= only(Vector{vector});
+    }
+  }
+  return table;
+}();
+
 unsigned numberWithin(Unit unit, Unit first) { return static_cast<unsigned>(unit) - static_cast<unsigned>(first); }
 
 }  // namespace
@@ -36,18 +52,30 @@ void Mcu::watch(const std::vector<u16>& addresses) {
   }
 }
 
-bool Mcu::isRequested(Vector vector) const {
-  const VectorInfo& info = kVectors[vector];
-  return chip_.isSet(info.flagRegister, info.flagBit) != (info.trigger == Trigger::LevelWhenClear);
-}
-
-// Requests and the deadline are derived afresh after anything has happened; there is no queue to go stale.
+// Requests are derived afresh after anything has happened; there is no queue to go stale.
 void Mcu::settle() {
   const ChipState& shared = state_.chip;
   VectorSet raised = shared.levelRequests | shared.forced;
-  forEachVector(shared.enabled, [&](Vector vector) { raised |= isRequested(vector) ? only(vector) : 0; });
-  chip_.cpu.requests = chip_.isSet(MCUCR, IVCE) ? 0 : raised & shared.enabled;
-  chip_.cpu.deadline = shared.due.earliest();
+  for (std::size_t index = 0; index < kFlagRegisters.size(); ++index)
+    raised |= kRaisedBy[index][chip_[kFlagRegisters[index]]];
+  publish(raised);
+}
+
+// For what cannot have touched the flags of any other vector.
+inline void Mcu::settle(Vector vector) {
+  const VectorInfo& info = kVectors[vector];
+  const bool isUp = chip_.isSet(info.flagRegister, info.flagBit) != (info.trigger == Trigger::LevelWhenClear);
+  publish((chip_.cpu.requests & ~only(vector)) | VectorSet{isUp} << vector | state_.chip.levelRequests |
+          state_.chip.forced);
+}
+
+inline void Mcu::publish(VectorSet raised) {
+  chip_.cpu.requests = chip_.isSet(MCUCR, IVCE) ? 0 : raised & state_.chip.enabled;
+  chip_.cpu.deadline = state_.chip.due.earliest();
+  if (!onSettled.empty() || !watched_.empty()) tellObservers();
+}
+
+[[gnu::noinline]] void Mcu::tellObservers() {
   for (const auto& observer : onSettled) observer(chip_.now);
   for (Watched& each : watched_) {
     if (each.value == chip_[each.address]) continue;
@@ -62,13 +90,12 @@ void Mcu::updateEnabled(u16 address) {
   });
 }
 
-void Mcu::catchUp(Cycle time) {
-  const auto& due = state_.chip.due.times;
+[[gnu::noinline]] void Mcu::catchUp(Cycle time) {
   while (chip_.cpu.deadline <= time) {
     chip_.now = chip_.cpu.deadline;
-    const Slot slot{low(std::ranges::find(due, chip_.now) - due.begin())};
-    if (!holdBack(slot)) serve(slot);
-    settle();
+    const Slot slot = state_.chip.due.first();
+    if (!chip_.environment.mayHold || !holdBack(slot)) serve(slot);
+    slot == Slot::Spi ? settle(SPI_STC_vect) : settle();
   }
 }
 
@@ -118,7 +145,10 @@ u8 Mcu::read(u16 address, Cycle time) {
     case Unit::Watchdog: return state_.watchdog.read(chip_);
     case Unit::Usart0:
     case Unit::Usart1: value = state_.usarts[numberWithin(unit, Unit::Usart0)].readUDR(chip_); break;
-    case Unit::Spi: value = state_.spi.read(chip_, address); break;
+    case Unit::Spi:
+      value = state_.spi.read(chip_, address);
+      settle(SPI_STC_vect);
+      return value;
     case Unit::TimerInterrupts:
       for (Timer& timer : state_.timers) timer.sync(chip_);
       value = chip_[address];
@@ -145,13 +175,27 @@ u8 Mcu::peek(u16 address) {
   return value;
 }
 
+// Bit-banging, streaming and going to sleep make most of the writes.
 void Mcu::write(u16 address, u8 value, Cycle time) {
   beginAccess(time);
+  if (kRegisters[address].unit == Unit::Ports) {
+    if (value != chip_[address]) writePort(address, value);
+  } else if (address == SPDR) {
+    state_.spi.write(chip_, address, value);
+    settle(SPI_STC_vect);
+  } else if (address != MCUCR || value != chip_[MCUCR] || state_.IVSELWritableUntil != 0) {
+    writeToUnit(address, value);
+  }
+}
+
+[[gnu::noinline]] void Mcu::writePort(u16 address, u8 value) {
+  state_.ports.write(chip_, address, value);
+  if (address == DDRD || address == DDRE) state_.usarts[address == DDRD].followClockSource(chip_);
+  settle();
+}
+
+[[gnu::noinline]] void Mcu::writeToUnit(u16 address, u8 value) {
   switch (const Unit unit = kRegisters[address].unit) {
-    case Unit::Ports:
-      state_.ports.write(chip_, address, value);
-      if (address == DDRD || address == DDRE) state_.usarts[address == DDRD].followClockSource(chip_);
-      break;
     case Unit::ExternalInterrupts: state_.ports.writeInterruptControl(chip_, address, value); break;
     case Unit::Timer0:
     case Unit::Timer1:
@@ -175,6 +219,7 @@ void Mcu::write(u16 address, u8 value, Cycle time) {
     case Unit::SelfProgramming: state_.selfProgramming.writeSPMCSR(chip_, value); break;
     case Unit::Watchdog: state_.watchdog.write(chip_, value); break;
     case Unit::System: writeSystem(address, value); break;
+    case Unit::Ports:
     case Unit::Cpu:
     case Unit::None: break;
   }
@@ -195,7 +240,7 @@ void Mcu::acknowledge(Vector vector) {
   const VectorInfo& info = kVectors[vector];
   if (info.trigger == Trigger::Flag) chip_.set(info.flagRegister, info.flagBit, false);
   state_.chip.forced &= ~only(vector);
-  settle();
+  settle(vector);
 }
 
 void Mcu::resetWatchdog() {
@@ -231,7 +276,7 @@ void Mcu::addTwiTransfer(const Bytes& transfer) {
 }
 
 void Mcu::setOutsideDeadline(Cycle time) {
-  state_.chip.due[Slot::Outside] = time;
+  chip_.dueAt(Slot::Outside, time);
   chip_.cpu.deadline = state_.chip.due.earliest();
 }
 

@@ -113,7 +113,11 @@ class Mcu final : public Bus, private PinListener {
   void settle();
   void updateEnabled(u16 address);
   void writeTimerInterrupts(u16 address, u8 value);
-  bool isRequested(Vector vector) const;
+  void settle(Vector vector);
+  void publish(VectorSet raised);
+  void tellObservers();
+  void writePort(u16 address, u8 value);
+  void writeToUnit(u16 address, u8 value);
 
   // mcu_system.cpp
   void writeSystem(u16 address, u8 value);

@@ -35,7 +35,7 @@ bool Mcu::holdBack(Slot slot) {
   if (event.vectors == 0) return false;
   const Cycle until = chip_.environment.holdUntil(event, chip_.now);
   if (until == chip_.now) return false;
-  state_.heldUntil[slot] = state_.chip.due[slot] = until;
+  chip_.dueAt(slot, state_.heldUntil[slot] = until);
   if (isTimer(slot)) timerIn(slot).hold(chip_, until - chip_.now);
   // Holding stands for another phase, not for a stall, so it must not starve the watchdog.
   state_.watchdog.postpone(chip_, until - chip_.now);

@@ -1,6 +1,7 @@
 // Which peripheral listens to which pin. Datasheet 2467, "Alternate Port Functions".
 #include "devices/comparator.h"
 #include "devices/mcu.h"
+#include "devices/usart_layout.h"
 
 namespace micafuzz {
 namespace {
@@ -17,12 +18,14 @@ void Mcu::pinsChanged(Port port, u8 mask) {
     if (kSCK.isAmong(port, mask)) state_.spi.onClockPin(chip_);
   }
   if (port < PortD || port > PortF) return;
-  for (Usart& usart : state_.usarts) usart.pinsChanged(chip_, port, mask);
+  for (unsigned number = 0; number < state_.usarts.size(); ++number) {
+    const Usart::Layout& at = kUsartLayouts[number];
+    if (at.RXD.isAmong(port, mask) || at.XCK.isAmong(port, mask)) state_.usarts[number].pinsChanged(chip_, port, mask);
+  }
   for (unsigned timer = 1; timer <= kT1ToT3.size(); ++timer) {
     const Pin pin = kT1ToT3[timer - 1];
-    const bool level = state_.ports.level(pin);
-    if (pin.isAmong(port, mask) && state_.timers[timer].countsEdge(level)) {
-      state_.synchroniser.clockPinChanged(chip_, timer, level);
+    if (pin.isAmong(port, mask) && state_.timers[timer].countsEdge(state_.ports.level(pin))) {
+      state_.synchroniser.clockPinChanged(chip_, timer, state_.ports.level(pin));
     }
   }
   if (port != PortD || kICP1.isAmong(port, mask)) followComparator();
@@ -40,6 +43,7 @@ u8 Mcu::readPIN(u16 address) {
   const Port port = Ports::portOf(address);
   u8 levels = state_.ports.readPIN(chip_, port);
   if (port == PortB) return state_.spi.withMasterPins(chip_, levels);
+  if (port != PortD && port != PortE) return levels;
   for (const Usart& usart : state_.usarts) levels = usart.withOutputPins(chip_, port, levels);
   return levels;
 }

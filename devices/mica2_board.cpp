@@ -37,8 +37,8 @@ void Mica2Board::portChanged(Port port) {
     parts_.idChip.followMaster(chip_, isDrivenLow(kIdBus));
     followIdChip(pulledLow);
   } else if (port == PortD) {
-    radio_.followPins();
-    parts_.radioCharge.draw(radioChip_.microamps(), chip_.now);
+    if (radio_.followPins()) parts_.radioCharge.draw(radioChip_.microamps(), chip_.now);
+    if (!parts_.serialFlash.isSelected()) return;
   } else {
     return;
   }

@@ -15,6 +15,15 @@ constexpr std::array<Layout, kPortCount> kLayouts{{{PINA, DDRA, PORTA},
                                                    {PINF, DDRF, PORTF},
                                                    {PING, DDRG, PORTG}}};
 
+constexpr std::array<u8, kPortCount> kInterruptPins{0, 0, 0, 0x0F, 0xF0, 0, 0};
+
+constexpr auto kPortOf = [] {
+  std::array<Port, kSramStart> table{};
+  for (u8 port = PortA; port < kPortCount; ++port)
+    table[kLayouts[port].PIN] = table[kLayouts[port].DDR] = table[kLayouts[port].PORT] = Port{port};
+  return table;
+}();
+
 constexpr unsigned PUD = 2;
 
 enum class Sense : u8 { LowLevel, AnyEdge, FallingEdge, RisingEdge };
@@ -26,11 +35,7 @@ Sense senseOf(const Chip& chip, Vector vector) {
 
 }  // namespace
 
-Port Ports::portOf(u16 address) {
-  u8 port = PortA;
-  while (address != kLayouts[port].PIN && address != kLayouts[port].DDR && address != kLayouts[port].PORT) ++port;
-  return Port{port};
-}
+Port Ports::portOf(u16 address) { return kPortOf[address]; }
 
 Pin Ports::pinOf(Vector externalInterrupt) {
   const u8 number = low(externalInterrupt - INT0_vect);
@@ -132,7 +137,7 @@ void Ports::update(Chip& chip, Port port) {
   if (chip.now > changedAt_[port]) earlierLevels_[port] = before;
   changedAt_[port] = chip.now;
   chip[at.PIN] = levels_[port] = after;
-  if (port == PortD || port == PortE) senseInterrupts(chip, port, before);
+  if (((before ^ after) & kInterruptPins[port]) != 0) senseInterrupts(chip, port, before);
   chip.listener.pinsChanged(port, before ^ after);
 }
 

@@ -19,7 +19,7 @@ Receiver RadioWiring::receiver() const {
 }
 
 u16 RadioWiring::rssiMillivolts() const {
-  const bool listens = state_.chip.mode() == Cc1000::Mode::Receive;
+  const bool listens = state_.mode == Cc1000::Mode::Receive;
   return state_.chip.rssiMillivolts(listens ? medium_.power(receiver(), chip_.now) : medium_.noise());
 }
 
@@ -32,23 +32,28 @@ void RadioWiring::retune() {
   state_.bitFraction = static_cast<u32>(bitTime);
 }
 
-void RadioWiring::followPins() {
+bool RadioWiring::followPins() {
   Ports& ports = mcu_.ports;
   Cc1000& radio = state_.chip;
   const std::optional<bool> oldPDATA = radio.PDATA();
-  const bool oldCHP_OUT = radio.CHP_OUT();
-  const Cc1000::Mode oldMode = radio.mode();
-  const u32 oldBitCycles = radio.bitCycles();
-  if (radio.setPins(!ports.isDrivenLow(chip_, kPALE), !ports.isDrivenLow(chip_, kPCLK), ports.level(kPDATA),
-                    chip_.now)) {
-    retune();
-    if (radio.mode() != oldMode || radio.bitCycles() != oldBitCycles) state_.bitStretch = 0;
-    medium_.setCarrier(node_, chip_.now,
-                       radio.isRadiating() ? std::optional(Carrier{state_.hz, radio.outputPower()}) : std::nullopt);
-  }
+  const bool isWritten =
+      radio.setPins(!ports.isDrivenLow(chip_, kPALE), !ports.isDrivenLow(chip_, kPCLK), ports.level(kPDATA), chip_.now);
   // Only on a change, or an idle radio would let go of a pin that the outside world drives.
   if (radio.PDATA() != oldPDATA) ports.drive(chip_, kPDATA, radio.PDATA());
-  if (radio.CHP_OUT() != oldCHP_OUT) ports.drive(chip_, kCHP_OUT, radio.CHP_OUT() ? std::optional(true) : std::nullopt);
+  if (isWritten) followRegisters();
+  return isWritten;
+}
+
+void RadioWiring::followRegisters() {
+  const Cc1000& radio = state_.chip;
+  const u32 oldBitCycles = state_.wholeBitCycles;
+  retune();
+  if (std::exchange(state_.mode, radio.mode()) != radio.mode() || state_.wholeBitCycles != oldBitCycles)
+    state_.bitStretch = 0;
+  medium_.setCarrier(node_, chip_.now,
+                     radio.isRadiating() ? std::optional(Carrier{state_.hz, radio.outputPower()}) : std::nullopt);
+  if (std::exchange(state_.CHP_OUT, radio.CHP_OUT()) != radio.CHP_OUT())
+    mcu_.ports.drive(chip_, kCHP_OUT, radio.CHP_OUT() ? std::optional(true) : std::nullopt);
   mcu_.spi.followMaster(chip_);
   if (state_.sending && !radio.isRadiating()) {
     state_.sending = false;
@@ -57,10 +62,10 @@ void RadioWiring::followPins() {
 }
 
 u32 RadioWiring::spiBitCycles() const {
-  return state_.chip.mode() == Cc1000::Mode::Off ? 0 : state_.wholeBitCycles + static_cast<u32>(state_.bitStretch);
+  return state_.mode == Cc1000::Mode::Off ? 0 : state_.wholeBitCycles + static_cast<u32>(state_.bitStretch);
 }
 
-bool RadioWiring::spiListens() const { return state_.chip.mode() == Cc1000::Mode::Transmit; }
+bool RadioWiring::spiListens() const { return state_.mode == Cc1000::Mode::Transmit; }
 
 void RadioWiring::spiByteStarts(u8 fromSlave) {
   const Cc1000& radio = state_.chip;

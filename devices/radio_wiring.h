@@ -17,7 +17,10 @@ struct RadioState {
   u32 fractionOwed = 0;
   int bitStretch = 0;  // cycles that each bit of the current byte lasts longer
   bool sending = false;
-  std::array<u8, 7> reserved{};
+  // As its registers last gave them.
+  Cc1000::Mode mode = Cc1000::Mode::Off;
+  bool CHP_OUT = false;
+  std::array<u8, 5> reserved{};
 };
 static_assert(kIsPlainState<RadioState>);
 
@@ -26,8 +29,8 @@ class RadioWiring {
   RadioWiring(RadioState& state, McuState& mcu, Chip& chip, Medium& medium, u16 node)
       : state_(state), mcu_(mcu), chip_(chip), medium_(medium), node_(node) {}
 
-  // Port D has changed.
-  void followPins();
+  // Port D has changed. Says whether that has written a register of the radio.
+  bool followPins();
   u16 rssiMillivolts() const;
 
   // As in Board.
@@ -38,6 +41,7 @@ class RadioWiring {
   bool spiIsIdle() const;
 
  private:
+  void followRegisters();
   void retune();
   Receiver receiver() const;
 

@@ -14,8 +14,7 @@ constexpr unsigned edgeBit(unsigned timer, bool level) { return 1U << (2 * timer
 }  // namespace
 
 Synchroniser::Edges& Synchroniser::add(Chip& chip, Cycle delay) {
-  Cycle& due = chip.state.due[Slot::Synchroniser];
-  due = std::min(due, chip.now + delay);
+  chip.dueAt(Slot::Synchroniser, std::min(chip.state.due[Slot::Synchroniser], chip.now + delay));
   return underWay_[(chip.now + delay) % underWay_.size()];
 }
 

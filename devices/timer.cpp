@@ -51,7 +51,7 @@ void Timer::sync(Chip& chip) {
 }
 
 void Timer::plan(Chip& chip) {
-  Counter::EventSet wanted = counter_.COM == std::array<u8, 3>{} ? 0 : 1U << Counter::OutputChange;
+  Counter::EventSet wanted = counter_.usesPins() ? 1U << Counter::OutputChange : 0;
   for (unsigned event = 0; event < Counter::kEventCount; ++event) {
     wanted |= unsigned{chip.isEnabled(layout().vectors[event])} << event;
   }
@@ -60,7 +60,7 @@ void Timer::plan(Chip& chip) {
   if (!next) return chip.cancel(layout().slot);
   const u64 clocks = ((sourceEdges_ - prescalerOrigin_) >> prescalerShift_) + next->ticks;
   const u64 edge = prescalerOrigin_ + (clocks << prescalerShift_);
-  chip.state.due[layout().slot] = lag_ + (isAsynchronous(chip) ? chip.timeOfCrystalEdge(edge) : edge);
+  chip.dueAt(layout().slot, lag_ + (isAsynchronous(chip) ? chip.timeOfCrystalEdge(edge) : edge));
 }
 
 // While an asynchronous write waits to be latched, a read gives the old count. But the crystal may take a second to
@@ -131,7 +131,7 @@ void Timer::write8Bit(Chip& chip, u16 address, u8 value) {
 // "Asynchronous Operation of the Timer/Counter": a value is latched after two positive edges on TOSC1.
 void Timer::latchLater(Chip& chip, Latched which) {
   edgesUntilLatched_[which] = 2;
-  chip.state.due[Slot::Timer0Latch] = chip.nextCrystalEdge();
+  chip.dueAt(Slot::Timer0Latch, chip.nextCrystalEdge());
 }
 
 void Timer::latch(Chip& chip, Latched which) {
@@ -151,7 +151,7 @@ void Timer::onCrystalEdge(Chip& chip) {
     if (--edgesUntilLatched_[which] == 0) {
       latch(chip, which);
     } else {
-      chip.state.due[Slot::Timer0Latch] = chip.nextCrystalEdge();
+      chip.dueAt(Slot::Timer0Latch, chip.nextCrystalEdge());
     }
   }
   plan(chip);

@@ -7,6 +7,8 @@ namespace micafuzz {
 
 class Usart {
  public:
+  struct Layout;
+
   explicit Usart(u8 port) : port_(port) {}
 
   void reset();
@@ -36,7 +38,6 @@ class Usart {
   void forceReceive(Chip& chip);
 
  private:
-  struct Layout;
   struct Frame {
     u16 data;
     u16 errors;  // as in UCSRA

@@ -18,16 +18,15 @@ struct Usart::Layout {
   Pin RXD, TXD, XCK;
 };
 
-inline const Usart::Layout& Usart::layout() const {
-  // clang-format off
-  static constexpr std::array<Layout, 2> kLayouts{{
-      {UDR0, UCSR0A, UCSR0B, UCSR0C, UBRR0L, UBRR0H, Slot::Usart0Transmit, Slot::Usart0Receive,
-       USART0_RX_vect, USART0_UDRE_vect, USART0_TX_vect, {PortE, 0}, {PortE, 1}, {PortE, 2}},
-      {UDR1, UCSR1A, UCSR1B, UCSR1C, UBRR1L, UBRR1H, Slot::Usart1Transmit, Slot::Usart1Receive,
-       USART1_RX_vect, USART1_UDRE_vect, USART1_TX_vect, {PortD, 2}, {PortD, 3}, {PortD, 5}},
-  }};
-  // clang-format on
-  return kLayouts[port_];
-}
+// clang-format off
+inline constexpr std::array<Usart::Layout, 2> kUsartLayouts{{
+    {UDR0, UCSR0A, UCSR0B, UCSR0C, UBRR0L, UBRR0H, Slot::Usart0Transmit, Slot::Usart0Receive,
+     USART0_RX_vect, USART0_UDRE_vect, USART0_TX_vect, {PortE, 0}, {PortE, 1}, {PortE, 2}},
+    {UDR1, UCSR1A, UCSR1B, UCSR1C, UBRR1L, UBRR1H, Slot::Usart1Transmit, Slot::Usart1Receive,
+     USART1_RX_vect, USART1_UDRE_vect, USART1_TX_vect, {PortD, 2}, {PortD, 3}, {PortD, 5}},
+}};
+// clang-format on
+
+inline const Usart::Layout& Usart::layout() const { return kUsartLayouts[port_]; }
 
 }  // namespace micafuzz

@@ -49,8 +49,8 @@ void Watchdog::postpone(Chip& chip, Cycle cycles) {
 
 void Watchdog::plan(Chip& chip) const {
   if (!chip.isSet(WDTCR, WDE)) return chip.cancel(Slot::Watchdog);
-  chip.state.due[Slot::Watchdog] =
-      std::max(chip.now, startedAt_ + (chip.microseconds(kShortestMicroseconds) << (chip[WDTCR] & kWDP)));
+  chip.dueAt(Slot::Watchdog,
+             std::max(chip.now, startedAt_ + (chip.microseconds(kShortestMicroseconds) << (chip[WDTCR] & kWDP))));
 }
 
 }  // namespace micafuzz

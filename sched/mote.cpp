@@ -62,6 +62,7 @@ void Mote::adopt(const MoteSetup& setup, Level level) {
   for (const ScheduleEntry& entry : setup.schedule) {
     if (!entry.forced) movableTimes_[entry.vector].push_back(entry.time);
   }
+  mayHold = true;
   watchRegisters();
   planInputs();
 }

@@ -66,6 +66,8 @@ class Mote final : private Environment {
   // `setup` must outlive the run.
   void start(const MoteSetup& setup, Level level);
   void resume(const MoteSetup& setup, Level level, const Snapshot& snapshot);
+  // No other schedule will be tried from its snapshots. So without entries, it need not hear of each event.
+  void fixSchedule() { mayHold = !setup_->schedule.empty() || onHoldable != nullptr; }
   // Call it when the setup has got a further input.
   void planInputs();
   Snapshot snapshot() const { return {board_.state(), board_.bulk(), progress_, board_.cpu().probes().branches}; }

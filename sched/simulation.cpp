@@ -82,6 +82,11 @@ Simulation::Simulation(const TestCase& test, const SimulationOptions& options) :
     motes_.push_back(std::make_unique<Mote>(test, low16(motes_.size()), shared_.medium, shared_.signals, options.cpu,
                                             options.watched));
   }
+  std::map<SharedImage, Mote*> firstWith;
+  for (std::size_t node = 0; node < motes_.size(); ++node) {
+    const auto [first, isNew] = firstWith.emplace(test.motes[node].image, motes_[node].get());
+    if (!isNew) motes_[node]->cpu().shareTranslations(first->second->cpu());
+  }
   if (test.specification) participant_ = test.specification->join(*this);
   start(test);
 }
@@ -103,6 +108,10 @@ void Simulation::resume(const TestCase& test, const Snapshot& snapshot) {
     motes_[node]->resume(test_.motes[node], test_.level, snapshot.motes[node]);
   }
   if (participant_) participant_->restore(*snapshot.participant);
+}
+
+void Simulation::fixSchedules() {
+  for (const auto& mote : motes_) mote->fixSchedule();
 }
 
 Cycle Simulation::broadcast(Cycle start, const Bytes& air) {
@@ -151,22 +160,29 @@ bool Simulation::finished() const { return std::ranges::find(shared_.ended, fals
 
 void Simulation::runUntil(Cycle limit, const SignalSink& sink) {
   if (keepsToGrid()) limit = nextOnGrid(limit);
+  Cycle end = endTime();
   while (!finished() && shared_.now < limit) {
-    runWindow(std::min(limit, endTime()));
-    const bool timeIsUp = shared_.now >= endTime();
-    for (std::size_t node = 0; node < motes_.size(); ++node) {
-      const CpuState& cpu = motes_[node]->cpuState();
-      if (shared_.ended[node] || (cpu.activity != Activity::Stopped && !timeIsUp)) continue;
-      shared_.ended[node] = true;
-      if (participant_ && cpu.activity == Activity::Stopped && !failedNode()) participant_->ended(low16(node));
-      shared_.signals.push_back(
-          {cpu.now, Signal::Type::End, 0, static_cast<u8>(endingOf(cpu, test_.duration)), low16(node)});
+    if (runWindow(std::min(limit, end)) || shared_.now >= end) {
+      end = endTime();
+      noteEndings(shared_.now >= end);
+      end = endTime();  // a specification may fail a mote as it ends
     }
     passSignalsOn(sink);
   }
 }
 
-void Simulation::runWindow(Cycle limit) {
+void Simulation::noteEndings(bool timeIsUp) {
+  for (std::size_t node = 0; node < motes_.size(); ++node) {
+    const CpuState& cpu = motes_[node]->cpuState();
+    if (shared_.ended[node] || (cpu.activity != Activity::Stopped && !timeIsUp)) continue;
+    shared_.ended[node] = true;
+    if (participant_ && cpu.activity == Activity::Stopped && !failedNode()) participant_->ended(low16(node));
+    shared_.signals.push_back(
+        {cpu.now, Signal::Type::End, 0, static_cast<u8>(endingOf(cpu, test_.duration)), low16(node)});
+  }
+}
+
+bool Simulation::runWindow(Cycle limit) {
   const std::size_t sent = shared_.radioMessagesSent;
   Cycle start = std::min(limit, sent < test_.radio.size() ? test_.radio[sent].time : kNever);
   for (const auto& mote : motes_) {
@@ -178,9 +194,14 @@ void Simulation::runWindow(Cycle limit) {
       limit, keepsToGrid() ? nextOnGrid(start + 1) : start + (motes_.size() == 1 ? kLoneWindow : kNetworkWindow));
 
   sendMessages(end);
-  for (const auto& mote : motes_) mote->cpu().runUntil(end);
+  bool hasStops = false;
+  for (const auto& mote : motes_) {
+    mote->cpu().runUntil(end);
+    hasStops |= mote->cpuState().activity == Activity::Stopped;
+  }
   shared_.now = end;
   shared_.medium.forgetBefore(end);
+  return hasStops;
 }
 
 // Puts on the air those bytes of the test case's messages that start in this window.

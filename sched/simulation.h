@@ -47,6 +47,8 @@ class Simulation {
   void start(const TestCase& test);
   void resume(const TestCase& test, const Snapshot& snapshot);
   Snapshot snapshot() const;
+  // A promise that no other case will resume from this run's snapshots, which makes it faster.
+  void fixSchedules();
 
   // Between two calls of runUntil: bytes, at least one, that begin to arrive now. They become part of test().
   void receive(u16 node, unsigned port, Bytes bytes);
@@ -73,7 +75,9 @@ class Simulation {
  private:
   bool keepsToGrid() const { return participant_ && motes_.size() > 1; }
   Cycle endTime() const;
-  void runWindow(Cycle limit);
+  // Says whether any mote has stopped.
+  bool runWindow(Cycle limit);
+  void noteEndings(bool timeIsUp);
   void sendMessages(Cycle end);
   void passSignalsOn(const SignalSink& sink);
 

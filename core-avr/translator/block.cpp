@@ -14,23 +14,31 @@ bool isStoredRegister(u16 address) {
   return address >= kIoStart && address < kSramStart && kRegisters[address].reading == Reading::Stored;
 }
 
-bool isOrdinary(const Instruction& instruction) {
-  return instruction.isExecutable() && instruction.landmark == Landmark::None && !instruction.isHooked;
+bool isDevice(u16 address) {
+  return address >= kIoStart && address < kSramStart && address != SREG && address != SPL && address != SPH;
 }
 
 bool hasTranslation(const Instruction& instruction) {
   const u16 k = instruction.k;
   switch (instruction.op) {
-    case Op::Load: return isSram(k) || isStoredRegister(k) || k == SREG || k == SPL || k == SPH;
-    case Op::Store: return isSram(k) || k == SREG || instruction.resizesFrame;
-    case Op::Sbic:
-    case Op::Sbis: return isStoredRegister(instruction.r);
+    case Op::Load: return k >= kIoStart && k <= RAMEND;
+    case Op::Store: return isSram(k) || isDevice(k) || k == SREG || instruction.resizesFrame;
     case Op::Sbi:
-    case Op::Cbi:
+    case Op::Cbi: return isStoredRegister(k);
     case Op::Spm:
     case Op::Sleep:
     case Op::Wdr: return false;
     default: return true;
+  }
+}
+
+// The first of several pushes or pops in a row checks the stack for all, and the last moves SP.
+void joinStackAccesses(std::vector<Block::Step>& steps) {
+  for (auto first = steps.begin(); first != steps.end();) {
+    const Op op = first->instruction.op;
+    const auto end = std::find_if(first, steps.end(), [&](const auto& step) { return step.instruction.op != op; });
+    for (auto step = first; step != end; ++step) step->row = {low(step - first), low(end - first)};
+    first = end;
   }
 }
 
@@ -50,15 +58,26 @@ bool fallsThrough(const Instruction& instruction) {
 
 bool isTranslatable(const Program& program, u16 pc) {
   const Instruction& instruction = program.at(pc);
-  if (!isOrdinary(instruction) || !hasTranslation(instruction)) return false;
+  if (!instruction.isOrdinary() || !hasTranslation(instruction)) return false;
   if (instruction.op == Op::Store && program.hooksStoreTo(instruction.k)) return false;
   // Only the interpreter keeps lastPc, so it must run whatever leads into a stop or a hook.
   const bool hasTarget = instruction.isConditional() || instruction.op == Op::Jump || instruction.op == Op::Call;
-  if (hasTarget && !isOrdinary(program.at(instruction.k))) return false;
-  return !fallsThrough(instruction) || isOrdinary(program.at(low16(pc + instruction.words)));
+  if (hasTarget && !program.at(instruction.k).isOrdinary()) return false;
+  return !fallsThrough(instruction) || program.at(low16(pc + instruction.words)).isOrdinary();
+}
+
+bool callsDevice(const Instruction& instruction) {
+  switch (instruction.op) {
+    case Op::Load: return isDevice(instruction.k) && !isStoredRegister(instruction.k);
+    case Op::Store: return isDevice(instruction.k);
+    case Op::Sbic:
+    case Op::Sbis: return !isStoredRegister(instruction.r);
+    default: return instruction.op == Op::Sbi || instruction.op == Op::Cbi;
+  }
 }
 
 bool mayNeedInterpreter(const Instruction& instruction) {
+  if (callsDevice(instruction)) return true;
   switch (instruction.op) {
     case Op::Store: return !isSram(instruction.k);
     case Op::Bset: return instruction.b == I;
@@ -79,10 +98,13 @@ Block selectBlock(const Program& program, u16 start) {
     block.steps.push_back({pc, instruction});
     block.worstCycles = std::max(block.worstCycles, cycles + std::max(instruction.cycles, instruction.takenCycles));
     cycles += instruction.cycles;
-    if (!fallsThrough(instruction)) return block;
     pc = low16(pc + instruction.words);
+    block.fallsInto = fallsThrough(instruction) ? std::optional(pc) : std::nullopt;
+    // A loop's block would otherwise need the time for all that follows it, in each round.
+    const bool closesLoop = instruction.isConditional() && instruction.k < pc;
+    if (!block.fallsInto || callsDevice(instruction) || closesLoop) break;
   } while (block.steps.size() < kLongestBlock && isTranslatable(program, pc));
-  block.fallsInto = pc;
+  joinStackAccesses(block.steps);
   return block;
 }
 

@@ -10,9 +10,13 @@ namespace micafuzz {
 
 // A straight run of instructions with one entry. Each taken branch is a way out.
 struct Block {
+  struct Row {
+    u8 index, length;
+  };
   struct Step {
     u16 pc;
     Instruction instruction;
+    Row row{};                // among its neighbours with the same Op
     FlagSet inHostFlags = 0;  // flags that the host's EFLAGS hold as the instruction starts
     FlagSet toStore = 0;      // flags that it writes and that someone may read from memory
   };
@@ -22,10 +26,13 @@ struct Block {
   unsigned worstCycles = 0;      // the time that must remain for the block to be entered
 };
 
-// Everything else is left to the interpreter: devices with effects, sleep, and the way into any crash or landmark.
+// Everything else is left to the interpreter: sleep, SPM, and the way into any crash or landmark.
 bool isTranslatable(const Program& program, u16 pc);
 
-// Whether the translated instruction can find at run time that it needs the interpreter after all.
+// That ends its block.
+bool callsDevice(const Instruction& instruction);
+
+// Whether translated code may be left at this instruction, or right after it.
 bool mayNeedInterpreter(const Instruction& instruction);
 
 bool fallsThrough(const Instruction& instruction);

@@ -91,7 +91,9 @@ void Emitter::emitLoad(const Instruction& instruction) {
         lea(eax, ptr[rcx + rax * 2]);
       }
       break;
-    default: return writeRegister(instruction.d, byte[rbx + instruction.k]);
+    default:
+      if (!callsDevice(instruction)) return writeRegister(instruction.d, byte[rbx + instruction.k]);
+      callDevice(instruction, instruction.k, false);
   }
   writeRegister(instruction.d, al);
 }
@@ -116,12 +118,21 @@ void Emitter::emitStore(const Instruction& instruction) {
       mov(eax, edx);
       mov(al, avr(instruction.d));
       lea(ecx, ptr[rax + 1]);
-      cmp(ecx, dword[rsp]);
+      cmp(ecx, dword[rsp + offsetof(Frame, stackFloor)]);
       jb(toInterpreter());
       mov(edx, eax);
       break;
-    default: storeRegister(rbx + instruction.k, instruction.d);
+    default:
+      if (!callsDevice(instruction)) return storeRegister(rbx + instruction.k, instruction.d);
+      readRegister(eax, instruction.d);
+      callDevice(instruction, instruction.k, true);
   }
+}
+
+void Emitter::emitRegisterBit(const Instruction& instruction) {
+  movzx(eax, byte[rbx + instruction.k]);
+  instruction.op == Op::Sbi ? or_(eax, 1U << instruction.b) : and_(eax, ~(1U << instruction.b));
+  callDevice(instruction, instruction.k, true);
 }
 
 void Emitter::advancePointer(const Instruction& instruction) {
@@ -136,8 +147,8 @@ void Emitter::emitIndirectAccess(const Instruction& instruction) {
   lea(ecx, ptr[rax + displacement(offset - kSramStart)]);
   cmp(ecx, RAMEND - kSramStart);
   ja(toInterpreter());
-  if (instruction.op == Op::StoreIndirect && program_.hooksStores()) {
-    mov(rcx, reinterpret_cast<std::uintptr_t>(program_.hookedStores()));
+  if (instruction.op == Op::StoreIndirect && program_->hooksStores()) {
+    mov(rcx, reinterpret_cast<std::uintptr_t>(program_->hookedStores()));
     cmp(byte[rcx + rax + displacement(offset)], 0);
     jne(toInterpreter());
   }
@@ -159,27 +170,32 @@ void Emitter::emitProgramLoad(const Instruction& instruction) {
     setc(cl);
     xor_(byte[rbx + RAMPZ], cl);
   }
-  mov(rcx, reinterpret_cast<std::uintptr_t>(program_.flash().data()));
+  mov(rcx, ptr[rsp + offsetof(Frame, flash)]);
   writeRegister(instruction.d, byte[rcx + rax]);
 }
 
-void Emitter::emitStackAccess(const Instruction& instruction) {
-  if (instruction.op == Op::Push) {
-    cmp(edx, dword[rsp]);
+void Emitter::emitStackAccess(const Block::Step& step) {
+  const auto [index, length] = step.row;
+  const bool pushes = step.instruction.op == Op::Push;
+  if (index == 0 && pushes) {
+    lea(eax, ptr[rdx + displacement(1 - length)]);
+    cmp(eax, dword[rsp + offsetof(Frame, stackFloor)]);
     jb(toInterpreter());
-    storeRegister(rbx + rdx, instruction.d);
-    dec(edx);
-  } else {
-    cmp(edx, RAMEND);
-    jae(toInterpreter());
-    inc(edx);
-    writeRegister(instruction.d, byte[rbx + rdx]);
+  } else if (index == 0) {
+    cmp(edx, RAMEND - length);
+    ja(toInterpreter());
   }
+  if (pushes) {
+    storeRegister(rbx + rdx + displacement(-index), step.instruction.d);
+  } else {
+    writeRegister(step.instruction.d, byte[rbx + rdx + index + 1]);
+  }
+  if (index + 1 == length) pushes ? sub(edx, length) : add(edx, length);
 }
 
 void Emitter::pushReturnAddress(const Instruction& instruction) {
   const u16 next = low16(pc_ + instruction.words);
-  cmp(edx, dword[rsp]);
+  cmp(edx, dword[rsp + offsetof(Frame, stackFloor)]);
   jbe(toInterpreter());
   mov(word[rbx + rdx - 1], micafuzz::word(low(next), high(next)));
   sub(edx, 2);

@@ -2,12 +2,10 @@
 
 namespace micafuzz {
 
-Emitter::Emitter(std::span<u8> memory, const Program& program, std::span<HostCode> entries,
-                 std::span<BranchCount> branches)
+Emitter::Emitter(std::span<u8> memory, std::span<HostCode> entries, bool countsBranches)
     : CodeGenerator(memory.size(), memory.data()),
-      program_(program),
       entries_(entries),
-      branches_(branches),
+      countsBranches_(countsBranches),
       // avr-gcc passes arguments and keeps temporaries in r18-r25, and Z is its first choice of pointer.
       hostRegisters_{{18, r8b},  {19, r9b},  {20, r10b}, {21, r11b}, {22, r12b},
                      {23, r13b}, {24, r14b}, {25, r15b}, {30, sil},  {31, dil}} {
@@ -16,41 +14,8 @@ Emitter::Emitter(std::span<u8> memory, const Program& program, std::span<HostCod
   setDefaultJmpNEAR(true);
 }
 
-EnterFunction Emitter::emitGateway() {
-  setSize(0);
-  const std::array saved{rbx, rbp, r12, r13, r14, r15};
-  const auto enter = getCurr<EnterFunction>();
-  for (const auto& each : saved) push(each);
-  push(rcx);
-  mov(rbx, rdi);
-  mov(rax, rsi);
-  mov(rbp, rdx);
-  movzx(edx, word[rbx + offsetof(CpuState, sp)]);
-  for (const auto& [number, host] : hostRegisters_) movzx(host.cvt32(), registerSlots_[number]);
-  shl(flag(H), 4);
-  jmp(rax);
-
-  Xbyak::Label leave;
-  for (std::size_t reason = 0; reason < exits_.size(); ++reason) {
-    exits_[reason] = getCurr();
-    mov(eax, reason);
-    jmp(leave);
-  }
-  L(leave);
-  mov(word[rbx + offsetof(CpuState, pc)], cx);
-  mov(word[rbx + offsetof(CpuState, sp)], dx);
-  for (const auto& [number, host] : hostRegisters_) mov(registerSlots_[number], host);
-  test(flag(H), 0x10);
-  setnz(flag(H));
-  mov(edx, eax);
-  mov(rax, rbp);
-  pop(rcx);
-  for (auto each = saved.rbegin(); each != saved.rend(); ++each) pop(*each);
-  ret();
-  return enter;
-}
-
-void Emitter::emitRegion(std::span<const Block> blocks) {
+void Emitter::emitRegion(const Program& program, std::span<const Block> blocks) {
+  program_ = &program;
   for (const Block& block : blocks) blockLabels_[block.steps.front().pc];
   for (const Block& block : blocks) emitBlock(block);
   emitStubs();
@@ -95,7 +60,7 @@ void Emitter::pay(int cost) {
 void Emitter::withLink(u16 pc, auto jump) {
   if (const auto inRegion = blockLabels_.find(pc); inRegion != blockLabels_.end()) return jump(inRegion->second);
   if (entries_[pc] != nullptr) return jump(static_cast<const void*>(entries_[pc]));
-  jump(isTranslatable(program_, pc) ? lookUpLabels_[pc] : exitTo(pc, ExitReason::NeedsInterpreter));
+  jump(isTranslatable(*program_, pc) ? lookUpLabels_[pc] : exitTo(pc, ExitReason::NeedsInterpreter));
 }
 
 void Emitter::jumpIf(Condition condition, const auto& target) {
@@ -150,14 +115,15 @@ void Emitter::emitStep(const Block::Step& step) {
     case Op::Store: return emitStore(instruction);
     case Op::LoadIndirect: case Op::StoreIndirect: return emitIndirectAccess(instruction);
     case Op::Lpm: case Op::Elpm: return emitProgramLoad(instruction);
-    case Op::Push: case Op::Pop: return emitStackAccess(instruction);
+    case Op::Push: case Op::Pop: return emitStackAccess(step);
+    case Op::Sbi: case Op::Cbi: return emitRegisterBit(instruction);
     case Op::Call: pushReturnAddress(instruction); [[fallthrough]];
     case Op::Jump: return emitJump(instruction.k, instruction.cycles);
     case Op::Ijmp: case Op::Icall: case Op::Ret: case Op::Reti: return emitIndirectJump(instruction);
     case Op::Brbs: case Op::Brbc: case Op::Cpse: case Op::Sbrc: case Op::Sbrs:
     case Op::Sbic: case Op::Sbis: return emitBranch(step);
     case Op::Nop: return;
-    case Op::Sbi: case Op::Cbi: case Op::Spm: case Op::Sleep: case Op::Wdr:
+    case Op::Spm: case Op::Sleep: case Op::Wdr:
     case Op::Illegal: case Op::Outside: throw std::logic_error("the instruction is not translatable");
   }
   // clang-format on
@@ -180,7 +146,7 @@ void Emitter::emitIndirectJump(const Instruction& instruction) {
   } else {
     readPair(kRegisterZ);
   }
-  cmp(eax, program_.words());
+  cmp(eax, program_->words());
   jae(interpreter);
   mov(rcx, reinterpret_cast<std::uintptr_t>(entries_.data()));
   mov(rax, ptr[rcx + rax * 8]);
@@ -195,13 +161,13 @@ void Emitter::emitIndirectJump(const Instruction& instruction) {
 
 void Emitter::emitBranch(const Block::Step& step) {
   const Instruction& instruction = step.instruction;
-  if (!branches_.empty()) countUp(branches_[instruction.branchIndex].reached);
+  countUp(instruction, offsetof(BranchCount, reached));
   const Condition taken = emitTest(step);
   const int takenCost = Budget::cost(instruction.takenCycles, 1);
   pay(takenCost);
   withLink(instruction.k, [&](const auto& target) { jumpIf(taken, target); });
   unpaid_ = -takenCost;  // refunded to the path that goes on
-  if (!branches_.empty()) countUp(branches_[instruction.branchIndex].fellThrough);
+  countUp(instruction, offsetof(BranchCount, fellThrough));
 }
 
 Emitter::Condition Emitter::emitTest(const Block::Step& step) {
@@ -215,7 +181,10 @@ Emitter::Condition Emitter::emitTest(const Block::Step& step) {
     case Op::Sbrc:
     case Op::Sbrs: test(avr(instruction.d), mask); break;
     case Op::Sbic:
-    case Op::Sbis: test(byte[rbx + instruction.r], mask); break;
+    case Op::Sbis:
+      if (callsDevice(instruction)) callDevice(instruction, instruction.r, false);
+      callsDevice(instruction) ? test(al, mask) : test(byte[rbx + instruction.r], mask);
+      break;
     default:
       if (bit(step.inHostFlags, instruction.b)) {  // Condition is in SREG's order, set before clear
         return Condition{low(2 * instruction.b + (instruction.op == Op::Brbc))};
@@ -227,11 +196,13 @@ Emitter::Condition Emitter::emitTest(const Block::Step& step) {
 }
 
 // Leaves the host's flags alone.
-void Emitter::countUp(u32& counter) {
-  mov(rcx, reinterpret_cast<std::uintptr_t>(&counter));
-  mov(eax, ptr[rcx]);
+void Emitter::countUp(const Instruction& branch, std::size_t field) {
+  if (!countsBranches_) return;
+  const Xbyak::Address counter = dword[rcx + branch.branchIndex * sizeof(BranchCount) + field];
+  mov(rcx, ptr[rsp + offsetof(Frame, branches)]);
+  mov(eax, counter);
   lea(eax, ptr[rax + 1]);
-  mov(ptr[rcx], eax);
+  mov(counter, eax);
 }
 
 }  // namespace micafuzz

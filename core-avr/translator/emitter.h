@@ -2,10 +2,11 @@
 //
 //   rbx        the CpuState                      rsi, rdi, r8-r15   the ten busiest AVR registers, zero-extended
 //   edx        SP, always within SRAM            rax, rcx           scratch
-//   [rsp]      the stack's floor                 rbp                the budget
+//   rsp        the Frame                         rbp                the budget
 //
 // Flags stay in their bytes in CpuState, except that H is bit 4 of its byte, where LAHF puts it.
-// Translated code never calls out. Where it needs help it returns, before any effect of the instruction.
+// Translated code calls out only to devices. Where it needs other help it returns, before any effect of the
+// instruction.
 #pragma once
 
 #include <xbyak/xbyak.h>
@@ -14,43 +15,23 @@
 #include <map>
 #include <span>
 
-#include "core-avr/probes.h"
 #include "core-avr/translator/block.h"
+#include "core-avr/translator/gateway.h"
 
 namespace micafuzz {
-
-// One subtraction counts down both the cycles left (high bits) and the instructions (low bits).
-struct Budget {
-  static constexpr unsigned kCycleShift = 20;
-  static constexpr u64 kMostCycles = (1 << kCycleShift) - 1;
-
-  static constexpr int cost(unsigned cycles, unsigned instructions) {
-    return static_cast<int>(cycles << kCycleShift | instructions);
-  }
-};
-
-enum class ExitReason : u64 { NeedsInterpreter, OutOfTime, NotTranslated };
-
-struct Exit {
-  u64 budget;
-  ExitReason reason;
-};
-
-using HostCode = const u8*;
-using EnterFunction = Exit (*)(CpuState* cpu, HostCode code, u64 budget, u64 stackFloor);
 
 class Emitter : private Xbyak::CodeGenerator {
  public:
   // `entries` gives the code for each word address; the emitted code reads it too.
-  Emitter(std::span<u8> memory, const Program& program, std::span<HostCode> entries, std::span<BranchCount> branches);
+  Emitter(std::span<u8> memory, std::span<HostCode> entries, bool countsBranches);
 
   std::size_t bytesUsed() const { return getSize(); }
 
-  // Starts afresh with the code that enters and leaves all blocks.
+  // The code that enters and leaves all blocks. It comes first.
   EnterFunction emitGateway();
 
   // Blocks jump straight to each other and to earlier ones, and reach later ones through `entries`.
-  void emitRegion(std::span<const Block> blocks);
+  void emitRegion(const Program& program, std::span<const Block> blocks);
 
  private:
   enum class Condition : u8 { Carry, NoCarry, Zero, NotZero, Sign, NoSign, Overflow, NoOverflow, Less, NotLess };
@@ -61,6 +42,10 @@ class Emitter : private Xbyak::CodeGenerator {
     int unpaid;
     ExitReason reason;
   };
+
+  // emit_gateway.cpp
+  HostCode emitDeviceGate(Frame::Access function);
+  void callDevice(const Instruction& instruction, u16 address, bool writes);
 
   // emitter.cpp: blocks, links and control flow
   void emitBlock(const Block& block);
@@ -75,7 +60,7 @@ class Emitter : private Xbyak::CodeGenerator {
   void emitIndirectJump(const Instruction& instruction);
   void emitBranch(const Block::Step& step);
   Condition emitTest(const Block::Step& step);
-  void countUp(u32& counter);
+  void countUp(const Instruction& branch, std::size_t field);
 
   // emit_arithmetic.cpp
   void emitBinary(const Block::Step& step);
@@ -103,15 +88,18 @@ class Emitter : private Xbyak::CodeGenerator {
   void emitStore(const Instruction& instruction);
   void emitIndirectAccess(const Instruction& instruction);
   void emitProgramLoad(const Instruction& instruction);
-  void emitStackAccess(const Instruction& instruction);
+  void emitRegisterBit(const Instruction& instruction);
+  void emitStackAccess(const Block::Step& step);
 
-  const Program& program_;
   std::span<HostCode> entries_;
-  std::span<BranchCount> branches_;
+  bool countsBranches_;
   std::map<unsigned, Xbyak::Reg8> hostRegisters_;
   std::vector<Xbyak::Address> registerSlots_;
   std::array<HostCode, 3> exits_{};  // by ExitReason; the PC goes in ecx
+  HostCode readGate_ = nullptr;
+  HostCode writeGate_ = nullptr;
 
+  const Program* program_ = nullptr;  // of the region in hand
   std::map<u16, Xbyak::Label> blockLabels_;
   std::map<u16, Xbyak::Label> lookUpLabels_;
   std::deque<ExitStub> exitStubs_;

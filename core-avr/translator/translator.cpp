@@ -2,89 +2,83 @@
 
 #include <algorithm>
 
-#include "core-avr/translator/emitter.h"
-#include "core-avr/translator/flag_plan.h"
-
 namespace micafuzz {
 namespace {
-
-constexpr std::size_t kCodeBytes = 16 << 20;
-constexpr std::size_t kMostBlocksInRegion = 96;
-constexpr std::size_t kMostBytesInRegion = 1 << 20;  // over 400 for each instruction
 
 // Entering and leaving a block costs about as much as interpreting this many cycles.
 constexpr Cycle kShortestWorthwhileRun = 4;
 
 }  // namespace
 
-Translator::Translator(CpuState& cpu, const Program& program, Interpreter& interpreter, std::span<BranchCount> branches)
-    : cpu_(cpu), program_(program), interpreter_(interpreter), branches_(branches), memory_(kCodeBytes) {
-  forgetAll();
-}
+Translator::Translator(CpuState& cpu, const Program& program, Bus& bus, Interpreter& interpreter,
+                       std::span<BranchCount> branches)
+    : cpu_(cpu),
+      program_(program),
+      bus_(bus),
+      interpreter_(interpreter),
+      frame_{0, program.flash().data(), branches.empty() ? nullptr : branches.data(), this} {}
 
-Translator::~Translator() = default;
-
-void Translator::forgetAll() {
+void Translator::shareWith(Translator& other) {
+  if (!program_.hasSameCodeAs(other.program_)) return;
+  if (other.version_ != other.program_.version()) other.followProgram();
+  translations_ = other.translations_;
   version_ = program_.version();
-  entries_.assign(program_.words(), nullptr);
-  interpreted_.assign(program_.words(), false);
-  memory_.makeWritableFrom(0);
-  emitter_ = std::make_unique<Emitter>(std::span(memory_.data(), memory_.size()), program_, entries_, branches_);
-  enter_ = emitter_->emitGateway();
 }
 
-// A region is what branches and jumps reach from `start`: about one function.
-void Translator::translateRegion(u16 start) {
-  if (emitter_->bytesUsed() + kMostBytesInRegion > memory_.size()) forgetAll();
-  std::vector<u16> starts{start};
-  const auto include = [&](u16 pc) {
-    if (starts.size() < kMostBlocksInRegion && entries_[pc] == nullptr && isTranslatable(program_, pc) &&
-        std::ranges::find(starts, pc) == starts.end()) {
-      starts.push_back(pc);
-    }
-  };
-  std::vector<Block> blocks;
-  while (blocks.size() < starts.size()) {
-    Block& block = blocks.emplace_back(selectBlock(program_, starts[blocks.size()]));
-    planFlags(program_, block);
-    for (const Block::Step& step : block.steps) {
-      if (step.instruction.isConditional() || step.instruction.op == Op::Jump) include(step.instruction.k);
-    }
-    if (block.fallsInto) include(*block.fallsInto);
-  }
-  memory_.makeWritableFrom(emitter_->bytesUsed());
-  emitter_->emitRegion(blocks);
-  memory_.makeExecutableUpTo(emitter_->bytesUsed());
+void Translator::followProgram() {
+  version_ = program_.version();
+  if (translations_.use_count() == 1) return translations_->forgetAll(program_);
+  translations_ = std::make_shared<Translations>(program_, frame_.branches != nullptr);
 }
 
-const u8* Translator::codeToEnter() {
+inline HostCode Translator::codeToEnter() {
   if (cpu_.isProgrammingFlash() || interpreter_.mustRunEveryStep()) return nullptr;
-  if (version_ != program_.version()) forgetAll();
-  const u16 pc = cpu_.pc;
+  if (version_ != program_.version()) followProgram();
   const bool interruptFollows = cpu_.justEnabled && cpu_.requests != 0;
-  if (interruptFollows || cpu_.sp + 1 < kSramStart || cpu_.sp > RAMEND || pc >= entries_.size()) return nullptr;
-  if (entries_[pc] == nullptr && !interpreted_[pc]) {
-    if (isTranslatable(program_, pc)) {
-      translateRegion(pc);
-    } else {
-      interpreted_[pc] = true;
-    }
-  }
-  return entries_[pc];
+  if (interruptFollows || cpu_.sp + 1 < kSramStart || cpu_.sp > RAMEND) return nullptr;
+  return translations_->codeAt(program_, cpu_.pc);
+}
+
+inline void Translator::spend(u64 budgetLeft) {
+  const u64 spent = budget_ - budgetLeft;
+  cpu_.now += spent >> Budget::kCycleShift;
+  cpu_.instructions += spent & Budget::kMostCycles;
+}
+
+inline void Translator::beginAccess(u64 budgetLeft, u16 pc) {
+  spend(budgetLeft);
+  cpu_.lastPc = pc;
+  cpu_.justEnabled = false;
+}
+
+inline u64 Translator::renewBudget() {
+  const bool goesOn = interpreter_.undisturbedBefore(limit_) && !cpu_.justEnabled && !cpu_.isProgrammingFlash();
+  return budget_ = Budget::of(goesOn ? std::min(limit_, cpu_.deadline) - cpu_.now : 0);
+}
+
+DeviceAnswer readDevice(Translator* translator, u64 budget, DeviceAccess access) noexcept {
+  translator->beginAccess(budget, access.pc);
+  const u8 value = translator->bus_.read(access.address, translator->cpu_.now - 1);
+  return {value, translator->renewBudget()};
+}
+
+DeviceAnswer writeDevice(Translator* translator, u64 budget, DeviceAccess access) noexcept {
+  translator->beginAccess(budget, access.pc);
+  translator->bus_.write(access.address, access.value, translator->cpu_.now);
+  return {0, translator->renewBudget()};
 }
 
 void Translator::run(Cycle limit) {
-  limit = std::min(limit, cpu_.now + Budget::kMostCycles);
+  limit_ = limit = std::min(limit, cpu_.now + Budget::kMostCycles);
   do {
-    const Cycle until = std::min(limit, cpu_.deadline);
-    if (until - cpu_.now < kShortestWorthwhileRun) return interpreter_.run(limit);
-    if (const u8* code = codeToEnter()) {
-      const u64 budget = (until - cpu_.now) << Budget::kCycleShift | Budget::kMostCycles;
-      const Exit exit = enter_(&cpu_, code, budget, interpreter_.stackFloor());
-      const u64 spent = budget - exit.budget;
-      cpu_.now += spent >> Budget::kCycleShift;
-      cpu_.instructions += spent & Budget::kMostCycles;
-      if (exit.reason == ExitReason::OutOfTime) return interpreter_.run(until);
+    const Cycle left = std::min(limit, cpu_.deadline) - cpu_.now;
+    if (left < kShortestWorthwhileRun) return interpreter_.run(limit);
+    if (const HostCode code = codeToEnter()) {
+      frame_.stackFloor = interpreter_.stackFloor();
+      const Exit exit = translations_->gateway()(&cpu_, code, budget_ = Budget::of(left), &frame_);
+      spend(exit.budget);
+      if (!interpreter_.undisturbedBefore(limit)) return;
+      if (exit.reason == ExitReason::OutOfTime) return interpreter_.run(std::min(limit, cpu_.deadline));
       if (exit.reason == ExitReason::NotTranslated) continue;
     }
     interpreter_.step();

@@ -1,45 +1,47 @@
 // The fast engine: runs translated blocks while they fit before the next deadline, and the interpreter otherwise.
 //
-// Nothing that translated code does can move a deadline or raise a request, so time is all that it has to watch.
+// Only an access to a device can move a deadline or raise a request. That ends its block and sets the time that is left
+// anew, so time is all that translated code has to watch.
 #pragma once
 
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "core-avr/interpreter.h"
-#include "core-avr/translator/code_memory.h"
+#include "core-avr/translator/translations.h"
 
 namespace micafuzz {
 
-class Emitter;
-struct Exit;
-
 class Translator {
  public:
-  Translator(CpuState& cpu, const Program& program, Interpreter& interpreter, std::span<BranchCount> branches);
-  Translator(const Translator&) = delete;
-  Translator& operator=(const Translator&) = delete;
-  ~Translator();
+  Translator(CpuState& cpu, const Program& program, Bus& bus, Interpreter& interpreter,
+             std::span<BranchCount> branches);
+
+  // Until either program changes. Both must run on one thread, and count branches or not alike.
+  void shareWith(Translator& other);
 
   // The same contract as Interpreter::run, except that it may return early.
   void run(Cycle limit);
 
  private:
-  const u8* codeToEnter();
-  void translateRegion(u16 start);
-  void forgetAll();
+  friend DeviceAnswer readDevice(Translator* translator, u64 budget, DeviceAccess access) noexcept;
+  friend DeviceAnswer writeDevice(Translator* translator, u64 budget, DeviceAccess access) noexcept;
+
+  void followProgram();
+  HostCode codeToEnter();
+  void spend(u64 budgetLeft);
+  void beginAccess(u64 budgetLeft, u16 pc);
+  u64 renewBudget();
 
   CpuState& cpu_;
   const Program& program_;
+  Bus& bus_;
   Interpreter& interpreter_;
-  std::span<BranchCount> branches_;
-  u64 version_ = 0;  // of the program that was translated
-  std::vector<const u8*> entries_;
-  std::vector<bool> interpreted_;  // found not to be translatable
-  CodeMemory memory_;
-  std::unique_ptr<Emitter> emitter_;
-  Exit (*enter_)(CpuState*, const u8*, u64, u64) = nullptr;
+  Frame frame_;
+  Cycle limit_ = 0;
+  u64 budget_ = 0;        // when the CPU's time was last brought up to date
+  u64 version_ = kNever;  // of the program that was translated
+  std::shared_ptr<Translations> translations_;
 };
 
 }  // namespace micafuzz

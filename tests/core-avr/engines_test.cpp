@@ -79,6 +79,10 @@ class Generator {
         {0x9478, 0x9588},                                                  // sei; sleep
         {0xD001, 0xC001, 0x9508},                                          // a call that returns
         {0xBB0B},                                                          // out PORTA
+        {0xBB0B, 0xBF05},                                                  // out PORTA; out MCUCR
+        {0x9AD8, 0x98D8},                                                  // sbi PORTA; cbi PORTA
+        {0x99C8, 0x9BC9, 0xB702},                                          // sbic PINA; sbis PINA; in TCNT0
+        {0x930F, 0x931F, 0x920F, 0x910F, 0x900F, 0x911F},                  // three pushes, three pops
     };
     const std::vector<u16>& idiom = kIdioms[below(kIdioms.size())];
     words.insert(words.end(), idiom.begin(), idiom.end());
@@ -156,6 +160,44 @@ TEST_CASE("random programs agree between the engines with a pause or an interrup
     ranToTheEnd += reference.state.activity == Activity::Running;
   }
   CHECK(ranToTheEnd > programs / 3);
+}
+
+TEST_CASE("random programs agree between stretches, single steps, and two chips that share translations") {
+  for (u32 seed = 0; seed < 1000; ++seed) {
+    Generator generator(seed);
+    const SharedImage image = imageOfWords(generator.program());
+    Machine stepped(image, Engine::Reference);
+    StepObserver observer;
+    stepped.cpu.probes().steps.push_back(&observer);
+    std::array<Machine, 3> others{{{image, Engine::Reference}, {image, Engine::Fast}, {image, Engine::Fast}}};
+    others[2].cpu.shareTranslations(others[1].cpu);
+    for (Cycle offset = 0; offset < kOffsets; offset += 7) {
+      const CpuState start = generator.state();
+      const auto run = [&](Machine& machine) {
+        restart(machine, start);
+        machine.requestAt(offset, INT0_vect);
+        machine.cpu.runUntil(kRunCycles);
+      };
+      run(stepped);
+      std::ranges::for_each(others, run);
+      if (!std::ranges::all_of(others, std::bind_front(agree, std::cref(stepped)))) FAIL("seed " << seed);
+    }
+  }
+}
+
+TEST_CASE("a chip that rewrites its flash no longer shares translations") {
+  const SharedImage image = assemble("1: inc r16\n rjmp 1b");
+  Machine kept(image, Engine::Fast);
+  Machine rewritten(image, Engine::Fast);
+  rewritten.cpu.shareTranslations(kept.cpu);
+  kept.cpu.runUntil(150);
+  FlashPage page = rewritten.program.page(0);
+  page[0] = 0x0A;  // dec r16
+  rewritten.program.rewrite(0, page);
+  rewritten.cpu.runUntil(300);
+  kept.cpu.runUntil(300);
+  CHECK(kept.state.data[16] == 100);
+  CHECK(rewritten.state.data[16] == 256 - 100);
 }
 
 TEST_CASE("a program that fills the flash with blocks agrees between the engines") {

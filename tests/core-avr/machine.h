@@ -37,6 +37,7 @@ class Machine final : public Bus {
     writes.emplace_back(time, address, value);
     state.data[address] = address == RAMPZ ? value & 1 : value;
     if (address == kRequestRegister) requestAt(time + value % 8, INT0_vect);
+    if (address == kDelayingRegister) state.justEnabled = true;
   }
 
   void acknowledge(Vector vector) override {
@@ -58,6 +59,8 @@ class Machine final : public Bus {
 
   // A write to it raises INT0 within 8 cycles.
   static constexpr u16 kRequestRegister = PORTA;
+  // After a write to it one more instruction runs before an interrupt, as after one to IVSEL.
+  static constexpr u16 kDelayingRegister = MCUCR;
 
   CpuState state;
   Program program;

@@ -1,0 +1,228 @@
+// What each instruction does. Anything beyond the registers and plain SRAM goes through interpreter.cpp.
+#include <algorithm>
+#include <bit>
+
+#include "core-avr/alu.h"
+#include "core-avr/interpreter.h"
+
+namespace micafuzz {
+
+// A run of instructions that nothing outside the CPU sees. It has the PC and the time to itself, so that the compiler
+// can keep them in registers, and ends at the first instruction that has to do with anything else.
+class Interpreter::Stretch {
+ public:
+  Stretch(Interpreter& interpreter, Cycle until)
+      : interpreter_(interpreter),
+        cpu_(interpreter.cpu_),
+        branches_(interpreter.probes_.branches.empty() ? nullptr : interpreter.probes_.branches.data()),
+        isUnobserved_(interpreter.probes_.steps.empty()),
+        until_(until),
+        now_(cpu_.now),
+        instructions_(cpu_.instructions),
+        pc_(cpu_.pc) {}
+
+  void run() {
+    const std::span<const Instruction> code = interpreter_.program_.code();
+    const Instruction* instruction = &code[pc_];
+    do {
+      lastPc_ = pc_;
+      pc_ = low16(pc_ + instruction->words);
+      now_ += instruction->cycles;
+      ++instructions_;
+      execute(*instruction);
+    } while (now_ < until_ && pc_ < code.size() && (instruction = &code[pc_])->isOrdinary());
+    publish();
+  }
+
+ private:
+  static constexpr int withSign(u8 value) { return static_cast<i8>(value); }
+
+  void publish() {
+    cpu_.pc = low16(pc_);
+    cpu_.lastPc = low16(lastPc_);
+    cpu_.now = now_;
+    cpu_.instructions = instructions_;
+  }
+
+  void endWith(auto work) {
+    publish();
+    work();
+    pc_ = cpu_.pc;
+    now_ = cpu_.now;
+    until_ = 0;
+  }
+
+  bool isPlain(unsigned first, unsigned last) const { return isUnobserved_ && first >= kSramStart && last <= RAMEND; }
+  bool hasPlainStack(unsigned bytes) const {
+    return isPlain(cpu_.sp, cpu_.sp) && cpu_.sp + 1U >= interpreter_.stackFloor() + bytes;
+  }
+
+  u8 load(u16 address) {
+    if (isPlain(address, address)) return cpu_.data[address];
+    u8 value = 0;
+    endWith([&] { value = interpreter_.load(address); });
+    return value;
+  }
+
+  void store(u16 address, u8 value, bool resizesFrame = false) {
+    if (!isPlain(address, address) || interpreter_.program_.hooksStores()) {
+      return endWith([&] { interpreter_.store(address, value, resizesFrame); });
+    }
+    cpu_.data[address] = value;
+  }
+
+  void push(u8 value) {
+    if (!hasPlainStack(1)) return endWith([&] { interpreter_.push(value); });
+    cpu_.data[cpu_.sp--] = value;
+  }
+
+  void call(u16 target) {
+    if (!hasPlainStack(2) || interpreter_.probes_.flow != nullptr) return endWith([&] { interpreter_.call(target); });
+    cpu_.data[cpu_.sp--] = low(pc_);
+    cpu_.data[cpu_.sp--] = high(pc_);
+    pc_ = target;
+  }
+
+  void returnFromCall() {
+    if (!isPlain(cpu_.sp, cpu_.sp + 2U) || interpreter_.probes_.flow != nullptr) {
+      return endWith([&] { interpreter_.returnFromCall(); });
+    }
+    pc_ = word(cpu_.data[cpu_.sp + 1U], cpu_.data[cpu_.sp + 2U]);
+    cpu_.sp += 2;
+  }
+
+  void enableInterrupts() {
+    cpu_.flags[I] = 1;
+    cpu_.justEnabled = true;
+    until_ = 0;
+  }
+
+  u16 indirectAddress(const Instruction& instruction) {
+    const u16 before = cpu_.pair(instruction.r);
+    if (instruction.step == 0) return low16(before + instruction.k);
+    const u16 after = low16(before + instruction.step);
+    cpu_.setPair(instruction.r, after);
+    return instruction.step < 0 ? after : before;
+  }
+
+  u8 loadProgramMemory(const Instruction& instruction) {
+    const bool extended = instruction.op == Op::Elpm;
+    const u32 address = (extended ? u32{cpu_.data[RAMPZ]} << 16 : 0) | cpu_.pair(kRegisterZ);
+    if (instruction.step != 0) {
+      cpu_.setPair(kRegisterZ, low16(address + 1));
+      if (extended) cpu_.data[RAMPZ] = bit(address + 1, 16);
+    }
+    u8 value = interpreter_.program_.flash()[address];
+    if (cpu_.isProgrammingFlash()) endWith([&] { value = interpreter_.bus_.loadProgramMemory(address); });
+    return value;
+  }
+
+  void branch(const Instruction& instruction, bool taken) {
+    if (branches_ != nullptr) {
+      ++branches_[instruction.branchIndex].reached;
+      branches_[instruction.branchIndex].fellThrough += !taken;
+    }
+    if (!taken) return;
+    pc_ = instruction.k;
+    now_ += instruction.takenCycles - instruction.cycles;
+  }
+
+  void execute(const Instruction& instruction);
+
+  Interpreter& interpreter_;
+  CpuState& cpu_;
+  BranchCount* branches_;
+  bool isUnobserved_;
+  Cycle until_;
+  Cycle now_;
+  u64 instructions_;
+  std::size_t pc_;
+  std::size_t lastPc_ = 0;
+};
+
+// The PC and the time are already past the instruction.
+inline void Interpreter::Stretch::execute(const Instruction& instruction) {
+  Alu alu{cpu_.flags};
+  auto& flags = cpu_.flags;
+  u8& d = cpu_.data[instruction.d];
+  const auto r = [&] { return instruction.immediate ? low(instruction.k) : cpu_.data[instruction.r]; };
+  const u16& k = instruction.k;
+  const u8& b = instruction.b;
+  switch (instruction.op) {
+    case Op::Add: d = alu.add(d, r(), 0); break;
+    case Op::Adc: d = alu.add(d, r(), flags[C]); break;
+    case Op::Sub: d = alu.subtract(d, r()); break;
+    case Op::Sbc: d = alu.subtractWithCarry(d, r()); break;
+    case Op::Cp: alu.subtract(d, r()); break;
+    case Op::Cpc: alu.subtractWithCarry(d, r()); break;
+    case Op::And: d = alu.logic(d & r()); break;
+    case Op::Or: d = alu.logic(d | r()); break;
+    case Op::Eor: d = alu.logic(d ^ r()); break;
+    case Op::Com: d = alu.complement(d); break;
+    case Op::Neg: d = alu.subtract(0, d); break;
+    case Op::Swap: d = std::rotl(d, 4); break;
+    case Op::Inc: d = alu.result(low(d + 1), d == 0x7F); break;
+    case Op::Dec: d = alu.result(low(d - 1), d == 0x80); break;
+    case Op::Asr: d = alu.shiftRight(d, bit(d, 7)); break;
+    case Op::Lsr: d = alu.shiftRight(d, false); break;
+    case Op::Ror: d = alu.shiftRight(d, flags[C] != 0); break;
+    case Op::Adiw: cpu_.setPair(instruction.d, alu.addToWord(cpu_.pair(instruction.d), k)); break;
+    case Op::Sbiw: cpu_.setPair(instruction.d, alu.addToWord(cpu_.pair(instruction.d), -k)); break;
+    case Op::Mul: cpu_.setPair(0, alu.product(d * r(), false)); break;
+    case Op::Muls: cpu_.setPair(0, alu.product(withSign(d) * withSign(r()), false)); break;
+    case Op::Mulsu: cpu_.setPair(0, alu.product(withSign(d) * r(), false)); break;
+    case Op::Fmul: cpu_.setPair(0, alu.product(d * r(), true)); break;
+    case Op::Fmuls: cpu_.setPair(0, alu.product(withSign(d) * withSign(r()), true)); break;
+    case Op::Fmulsu: cpu_.setPair(0, alu.product(withSign(d) * r(), true)); break;
+
+    case Op::Bset: b == I ? enableInterrupts() : static_cast<void>(flags[b] = 1); break;
+    case Op::Bclr: flags[b] = 0; break;
+    case Op::Bst: flags[T] = bit(d, b); break;
+    case Op::Bld: setBits(d, 1U << b, flags[T] != 0); break;
+    // On this chip they rewrite the whole register, and so clear every flag in it that was set.
+    case Op::Sbi: store(k, low(load(k) | 1 << b)); break;
+    case Op::Cbi: store(k, low(load(k) & ~(1 << b))); break;
+
+    case Op::Mov: d = r(); break;
+    case Op::Movw: cpu_.setPair(instruction.d, cpu_.pair(instruction.r)); break;
+    case Op::Load: d = load(k); break;
+    case Op::Store: store(k, d, instruction.resizesFrame); break;
+    case Op::LoadIndirect: d = load(indirectAddress(instruction)); break;
+    case Op::StoreIndirect: {
+      const u8 value = d;  // it may be half of the pointer
+      store(indirectAddress(instruction), value);
+      break;
+    }
+    case Op::Lpm:
+    case Op::Elpm: d = loadProgramMemory(instruction); break;
+    case Op::Spm: endWith([&] { interpreter_.bus_.storeProgramMemory(); }); break;
+    case Op::Push: push(d); break;
+    case Op::Pop: d = load(++cpu_.sp); break;
+
+    case Op::Jump: pc_ = k; break;
+    case Op::Ijmp: pc_ = cpu_.pair(kRegisterZ); break;
+    case Op::Call: call(k); break;
+    case Op::Icall: call(cpu_.pair(kRegisterZ)); break;
+    case Op::Ret: returnFromCall(); break;
+    case Op::Reti:
+      returnFromCall();
+      enableInterrupts();
+      break;
+    case Op::Brbs: branch(instruction, flags[b] != 0); break;
+    case Op::Brbc: branch(instruction, flags[b] == 0); break;
+    case Op::Cpse: branch(instruction, d == r()); break;
+    case Op::Sbrc: branch(instruction, !bit(d, b)); break;
+    case Op::Sbrs: branch(instruction, bit(d, b)); break;
+    case Op::Sbic: branch(instruction, !bit(load(instruction.r), b)); break;
+    case Op::Sbis: branch(instruction, bit(load(instruction.r), b)); break;
+
+    case Op::Sleep: endWith([&] { interpreter_.sleep(); }); break;
+    case Op::Wdr: endWith([&] { interpreter_.bus_.resetWatchdog(); }); break;
+    case Op::Nop: break;
+    default: __builtin_unreachable();
+  }
+}
+
+[[gnu::flatten, gnu::noinline]] void Interpreter::execute(Cycle until) { Stretch(*this, until).run(); }
+
+}  // namespace micafuzz

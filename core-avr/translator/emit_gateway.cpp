@@ -1,0 +1,78 @@
+// The ways into translated code, out of it, and from it to the devices.
+#include "core-avr/translator/emitter.h"
+
+namespace micafuzz {
+
+EnterFunction Emitter::emitGateway() {
+  const std::array saved{rbx, rbp, r12, r13, r14, r15};
+  const auto enter = getCurr<EnterFunction>();
+  for (const auto& each : saved) push(each);
+  for (std::size_t end = sizeof(Frame); end > 0; end -= 8) push(qword[rcx + end - 8]);
+  mov(rbx, rdi);
+  mov(rax, rsi);
+  mov(rbp, rdx);
+  movzx(edx, word[rbx + offsetof(CpuState, sp)]);
+  for (const auto& [number, host] : hostRegisters_) movzx(host.cvt32(), registerSlots_[number]);
+  shl(flag(H), 4);
+  jmp(rax);
+
+  Xbyak::Label leave;
+  for (std::size_t reason = 0; reason < exits_.size(); ++reason) {
+    exits_[reason] = getCurr();
+    mov(eax, reason);
+    jmp(leave);
+  }
+  L(leave);
+  mov(word[rbx + offsetof(CpuState, pc)], cx);
+  mov(word[rbx + offsetof(CpuState, sp)], dx);
+  for (const auto& [number, host] : hostRegisters_) mov(registerSlots_[number], host);
+  test(flag(H), 0x10);
+  setnz(flag(H));
+  mov(edx, eax);
+  mov(rax, rbp);
+  add(rsp, sizeof(Frame));
+  for (auto each = saved.rbegin(); each != saved.rend(); ++each) pop(*each);
+  ret();
+
+  readGate_ = emitDeviceGate(readDevice);
+  writeGate_ = emitDeviceGate(writeDevice);
+  return enter;
+}
+
+// Takes a DeviceAccess in eax, and gives the value there.
+HostCode Emitter::emitDeviceGate(Frame::Access function) {
+  const std::array saved{rdx, rsi, rdi, r8, r9, r10, r11};
+  constexpr std::size_t kPadding = 8;
+  constexpr std::size_t kDepth = 8 * (1 + 7) + kPadding;
+  static_assert((8 * (1 + 6) + sizeof(Frame) + kDepth) % 16 == 0, "a call needs an aligned stack");
+  const HostCode gate = getCurr();
+  for (const auto& each : saved) push(each);
+  sub(rsp, kPadding);
+  mov(rdi, ptr[rsp + kDepth + offsetof(Frame, translator)]);
+  mov(rsi, rbp);
+  mov(edx, eax);
+  mov(rax, reinterpret_cast<std::uintptr_t>(function));
+  call(rax);
+  mov(rbp, rdx);
+  add(rsp, kPadding);
+  for (auto each = saved.rbegin(); each != saved.rend(); ++each) pop(*each);
+  ret();
+  return gate;
+}
+
+// It pays for the instruction, as the device must know when that ends. A value to write is in al.
+void Emitter::callDevice(const Instruction& instruction, u16 address, bool writes) {
+  const u32 access = pc_ | u32{address} << 8 * offsetof(DeviceAccess, address);
+  if (writes) {
+    shl(eax, 8 * offsetof(DeviceAccess, value));
+    or_(eax, access);
+  } else {
+    mov(eax, access);
+  }
+  const int cost = Budget::cost(instruction.cycles, 1);
+  pay(cost);
+  unpaid_ = -cost;
+  call(static_cast<const void*>(writes ? writeGate_ : readGate_));
+}
+
+}  // namespace micafuzz

@@ -1,0 +1,43 @@
+// The host code for one AVR program. It holds no address of any one chip, so motes with the same code share it.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core-avr/program.h"
+#include "core-avr/translator/code_memory.h"
+#include "core-avr/translator/gateway.h"
+
+namespace micafuzz {
+
+class Emitter;
+
+class Translations {
+ public:
+  Translations(const Program& program, bool countsBranches);
+  Translations(const Translations&) = delete;
+  Translations& operator=(const Translations&) = delete;
+  ~Translations();
+
+  void forgetAll(const Program& program);
+
+  // Null if the instruction is for the interpreter. All callers' programs must have the same code.
+  HostCode codeAt(const Program& program, u16 pc) {
+    if (pc >= entries_.size()) return nullptr;
+    if (entries_[pc] == nullptr && interpreted_[pc] == 0) translateRegion(program, pc);
+    return entries_[pc];
+  }
+  EnterFunction gateway() const { return enter_; }
+
+ private:
+  void translateRegion(const Program& program, u16 start);
+
+  bool countsBranches_;
+  std::vector<HostCode> entries_;
+  Bytes interpreted_;  // found not to be translatable
+  CodeMemory memory_;
+  std::unique_ptr<Emitter> emitter_;
+  EnterFunction enter_ = nullptr;
+};
+
+}  // namespace micafuzz
