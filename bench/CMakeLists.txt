@@ -1,4 +1,5 @@
-foreach(name crc sort float ticks)
+set(computing crc sort float cipher printf parser tasks)
+foreach(name ${computing} ticks)
   add_avr_program(${name} SOURCES workloads/${name}.c DEPENDS workloads/report.h OPTIONS -DSCALE=5)
 endforeach()
 add_subdirectory(experiment)
@@ -7,17 +8,19 @@ if(NOT MICAFUZZ_BENCHMARKS)
 endif()
 
 # QEMU has no ATmega128, and no Timer2 for `ticks`. The run with no work measures its start-up.
-foreach(name crc sort float)
+foreach(name ${computing})
   add_avr_program(${name}-1280 MCU atmega1280 SOURCES workloads/${name}.c DEPENDS workloads/report.h OPTIONS -DSCALE=5)
 endforeach()
 add_avr_program(nothing-1280 MCU atmega1280 SOURCES workloads/nothing.c DEPENDS workloads/report.h)
 
 find_package(benchmark REQUIRED)
-add_executable(micafuzz-bench main.cpp contenders.cpp qemu.cpp)
+add_executable(micafuzz-bench main.cpp contenders.cpp contest.cpp process.cpp qemu.cpp targets.cpp tinyos.cpp)
 target_link_libraries(micafuzz-bench PRIVATE micafuzz-fuzz benchmark::benchmark)
 target_compile_definitions(micafuzz-bench PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}")
-add_dependencies(micafuzz-bench firmware avr-crc avr-sort avr-float avr-ticks avr-crc-1280 avr-sort-1280 avr-float-1280
-                 avr-nothing-1280)
+add_dependencies(micafuzz-bench micafuzz firmware avr-ticks avr-nothing-1280)
+foreach(name ${computing})
+  add_dependencies(micafuzz-bench avr-${name} avr-${name}-1280)
+endforeach()
 
 pkg_check_modules(simavr IMPORTED_TARGET simavr)
 if(simavr_FOUND)

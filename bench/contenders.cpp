@@ -16,6 +16,7 @@ Result runMicafuzz(const std::string& workload, Engine engine) {
   test.duration = 200 * kCyclesPerSecond;
   test.addMote(loadImage(builtElf("bench/" + workload)));
   Simulation simulation(test, {.cpu = {.engine = engine}, .watched = {}});
+  simulation.fixSchedules();
   Result result;
   simulation.runUntil(kNever, [&](const Signal& signal) {
     if (signal.type == Signal::Type::Uart) result.output += static_cast<char>(signal.value);

@@ -1,4 +1,4 @@
-// Each runs one workload to its end.
+// Each runs one workload to its end, and gives its CPU time.
 #pragma once
 
 #include <optional>
@@ -9,9 +9,10 @@
 namespace micafuzz::bench {
 
 struct Result {
-  std::string output;  // from USART0
-  double seconds = 0;  // of CPU time
-  Cycle cycles = 0;    // only micafuzz fills this in
+  std::string output{};  // from USART0
+  double seconds = 0;
+  Cycle cycles = 0;  // only micafuzz fills this in
+  long peakKiB = 0;
 };
 
 std::string builtElf(const std::string& name);

@@ -1,0 +1,25 @@
+// Runs another program, and says what it cost.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace micafuzz::bench {
+
+struct ProcessRun {
+  std::string output;
+  bool succeeded;
+  double cpuSeconds;
+  double wallSeconds;
+  long peakKiB;
+};
+
+enum class RunUntil : bool { Exit, FirstLine };
+
+// nullopt if it is not installed.
+std::optional<ProcessRun> runProcess(std::vector<std::string> words, RunUntil until = RunUntil::Exit);
+
+double wallSeconds();
+
+}  // namespace micafuzz::bench
