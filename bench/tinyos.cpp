@@ -29,7 +29,7 @@ ProcessRun runToTheEnd(const Words& words) {
 
 // The whole command: start-up, loading and the log are included.
 Result runCommand(const std::string& name, unsigned seconds, unsigned motes, const Words& more) {
-  Words words{BUILD_FOLDER "/micafuzz", "run", binary(name), "--time", fmt::format("{}s", seconds)};
+  Words words{std::string(BUILD_FOLDER) + "/micafuzz", "run", binary(name), "--time", fmt::format("{}s", seconds)};
   if (motes > 1) words.insert(words.end(), {"--motes", std::to_string(motes)});
   words.insert(words.end(), more.begin(), more.end());
   const ProcessRun run = runToTheEnd(words);
