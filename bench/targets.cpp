@@ -104,7 +104,6 @@ void reportTargets(const Contest& contest) {
   table.row("  two jobs, times one", table.ratio("schedule", "two-jobs", "one-job"), Bound::AtLeast, 1.8);
   table.row("Coverage probes: times the time of a plain run", table.ratio("probes", "none", "coverage"), Bound::AtMost,
             2);
-  table.row("  with all windows judged", table.ratio("probes", "none", "windows"), Bound::AtMost, 3);
   table.row("  with all oracles all along", table.ratio("probes", "none", "races"), Bound::AtMost, 3);
   table.row("Start to first instruction, ms", 1000 * table.seconds("start", "fast"), Bound::AtMost, 10);
   table.writePlotData();

@@ -109,16 +109,6 @@ void enterProbes(Contest& contest) {
       return timed([&] { WatchedTrial(test, {}, Engine::Fast, {}).judge(test, {0, from}, false); });
     });
   }
-  contest.enter("probes", "windows", [] {
-    const TestCase test = oscilloscopeFor(kSeconds);
-    return timed([&] {
-      WatchedTrial trial(test, {}, Engine::Fast, {});
-      trial.start(test, {0, 0});
-      trial.runUntil(1);
-      trial.endWatch();
-      trial.runUntil(kNever);
-    });
-  });
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ struct LoggedStep {
   u8 I = 0;           // before it
   u16 sp = 0;         // before it, but after a Return
   u8 before = 0;      // at `address`; stale for a register that is computed
-  u8 stored = 0;      // by a Store
+  u8 stored = 0;      // by a Store; of a Return, the result's low byte
   u32 registers = 0;  // a checksum of them and the flags, before an Interrupt and after RETI
 
   bool isAccess() const { return kind <= Update; }

@@ -27,6 +27,7 @@ using FlagSet = u8;
 constexpr FlagSet flagSet(auto... flags) { return low((0 | ... | (1 << flags))); }
 constexpr FlagSet kAllFlags = 0xFF;
 
+constexpr u8 kResultRegister = 24;  // by avr-gcc's convention
 constexpr u8 kRegisterX = 26;
 constexpr u8 kRegisterY = 28;
 constexpr u8 kRegisterZ = 30;
@@ -62,6 +63,7 @@ struct Instruction {
 
   constexpr u16 address() const { return low16(k); }
   constexpr bool isConditional() const { return takenCycles != 0; }
+  constexpr bool hasPointer() const { return op == Op::LoadIndirect || op == Op::StoreIndirect; }
   constexpr bool isExecutable() const { return op < Op::Illegal; }
   // Coming to it means nothing by itself.
   constexpr bool isOrdinary() const { return isExecutable() && (static_cast<u8>(landmark) | u8{isHooked}) == 0; }

@@ -17,8 +17,7 @@ u32 checksumOfRegisters(const CpuState& cpu) {
 LoggedStep Interpreter::beginLogging(const Instruction& instruction, Cycle start) const {
   LoggedStep step = stepAbout(loggedKindOf(instruction), cpu_.lastPc, start);
   if (!step.isAccess()) return step;
-  const bool hasPointer = instruction.op == Op::LoadIndirect || instruction.op == Op::StoreIndirect;
-  step.address = hasPointer ? low16(cpu_.pair(instruction.r) + (instruction.step < 0 ? -1 : instruction.address()))
+  step.address = instruction.hasPointer() ? low16(cpu_.pair(instruction.r) + (instruction.step < 0 ? -1 : instruction.address()))
                             : loggedAddressOf(instruction);
   if (step.address <= RAMEND_) step.before = cpu_.data[step.address];
   if (step.kind == LoggedStep::Store) step.stored = cpu_.data[instruction.d];
@@ -30,6 +29,7 @@ void Interpreter::endLogging(const Instruction& instruction, LoggedStep step) {
   if (step.kind == LoggedStep::Return) {
     step.pc = cpu_.pc;
     step.sp = cpu_.sp;
+    step.stored = cpu_.data[kResultRegister];
   }
   if (instruction.op == Op::Reti) step.registers = checksumOfRegisters(cpu_);
   probes_.log->add(step);
@@ -40,6 +40,13 @@ void Interpreter::endLogging(const Instruction& instruction, LoggedStep step) {
   step.address = vector;
   step.registers = checksumOfRegisters(cpu_);
   probes_.log->add(step);
+  const u16 sp = low16(cpu_.sp - pcBytes_);
+  if (sp + 1 < probes_.threadFloor) probes_.stacks->overran(cpu_.now, cpu_.pc, sp);
+}
+
+void Interpreter::guardStack(int sp) {
+  if (sp + 1 >= probes_.threadFloor) return;
+  probes_.stacks->overran(cpu_.now - cpu_.cycles(program_.at(cpu_.lastPc).cycles), cpu_.lastPc, low16(sp));
 }
 
 u8 Interpreter::accessExternal(u16 address, std::optional<u8> stored) {
@@ -83,13 +90,16 @@ void Interpreter::storeStackPointer(u16 address, u8 value, bool resizesFrame) {
   cpu_.sp = address == SPL ? word(high(cpu_.sp), value) : word(value, low(cpu_.sp));
   if (!resizesFrame) {
     cpu_.onOwnStack = cpu_.sp < program_.staticEnd();
-  } else if (address == SPL && cpu_.sp + 1 < stackFloor()) {  // avr-gcc writes SPL last: only then is SP whole
-    cpu_.stop(StopReason::StackOverflow, low16(cpu_.sp + 1));
+    if (probes_.stacks != nullptr) probes_.stacks->switched();
+  } else if (address == SPL) {  // avr-gcc writes SPL last: only then is SP whole
+    guardStack(cpu_.sp);
+    if (cpu_.sp + 1 < stackFloor()) cpu_.stop(StopReason::StackOverflow, low16(cpu_.sp + 1));
   }
 }
 
 void Interpreter::push(u8 value) {
   noteAccess(cpu_.sp, true);
+  guardStack(cpu_.sp - 1);
   if (cpu_.sp < stackFloor()) return cpu_.stop(StopReason::StackOverflow, cpu_.sp);
   if (cpu_.sp <= RAMEND_) {
     cpu_.data[cpu_.sp] = value;

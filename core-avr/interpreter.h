@@ -1,6 +1,8 @@
 // The reference engine: one instruction at a time. Whatever else runs AVR code must give its result.
 #pragma once
 
+#include <algorithm>
+
 #include "core-avr/bus.h"
 #include "core-avr/probes.h"
 #include "core-avr/program.h"
@@ -36,6 +38,7 @@ class Interpreter {
   AccessLog* log() const { return probes_.log; }
   bool mustRunEveryStep() const { return probes_.hooksEveryStep; }
   u16 stackFloor() const { return cpu_.onOwnStack ? sramStart_ : program_.staticEnd(); }
+  u16 guardedFloor() const { return std::max(stackFloor(), probes_.threadFloor); }
 
  private:
   template <bool kIsObserved>
@@ -60,6 +63,7 @@ class Interpreter {
   void endLogging(const Instruction& instruction, LoggedStep step);
   void logInterrupt(Vector vector);
   void logSleep();
+  void guardStack(int sp);
   void noteAccess(u16 address, bool isStore) {
     for (StepObserver* observer : probes_.steps) observer->accessed(cpu_, address, isStore);
   }
@@ -68,7 +72,7 @@ class Interpreter {
   void store(u16 address, u8 value, bool resizesFrame);
   void storeStackPointer(u16 address, u8 value, bool resizesFrame);
   void push(u8 value);
-  bool hasPlainStack(unsigned bytes) const { return cpu_.sp <= RAMEND_ && cpu_.sp + 1U >= stackFloor() + bytes; }
+  bool hasPlainStack(unsigned bytes) const { return cpu_.sp <= RAMEND_ && cpu_.sp + 1U >= guardedFloor() + bytes; }
   void pushPlainPc(CodeAddress pc) {
     const unsigned sp = cpu_.sp;
     cpu_.data[sp] = low(pc);

@@ -71,6 +71,17 @@ class InterruptGate {
   virtual VectorSet admit() = 0;
 };
 
+// Hears when the stack grows below Probes::threadFloor. It works only together with a log.
+class StackGuard {
+ public:
+  virtual ~StackGuard() = default;
+
+  // After a store to a half of SP that does more than resize a frame.
+  virtual void switched() = 0;
+  // By the instruction at `pc`, or by an interrupt that struck there.
+  virtual void overran(Cycle start, CodeAddress pc, u16 sp) = 0;
+};
+
 struct Probes {
   std::vector<BranchCount> branches;  // empty when coverage is off
   FlowObserver* flow = nullptr;
@@ -78,6 +89,8 @@ struct Probes {
   AccessLog* log = nullptr;
   Hooks* hooks = nullptr;
   InterruptGate* gate = nullptr;
+  StackGuard* stacks = nullptr;
+  u16 threadFloor = 0;
   bool hooksEveryStep = false;
 };
 

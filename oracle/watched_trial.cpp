@@ -28,7 +28,7 @@ std::optional<Failure> principalFailure(const std::vector<Failure>& failures, st
     const RaceKind race = each.symptom.race;
     if (race == RaceKind::ArrayOverrun || race == RaceKind::ReturnAddress || race == RaceKind::StackOverflow)
       return kind == crash.kind ? crash : each;
-    if (isOfWindow(race) && fails(each)) crash.race = each.race;
+    if (isOfWindow(race) && race != RaceKind::LostWakeup && fails(each)) crash.race = each.race;
   }
   return crash;
 }
@@ -50,8 +50,8 @@ const VariableLayout& WatchedTrial::layoutOf(u16 node) {
 }
 
 void WatchedTrial::start(const TestCase& test, Watch watch, const Trial::Snapshot* snapshot) {
-  if (watcher_ != nullptr) std::exchange(watcher_, nullptr)->accesses.detach();
-  if (windows_ != nullptr) std::exchange(windows_, nullptr)->stop();
+  stopListening();
+  if (oracle_ != nullptr) std::exchange(oracle_, nullptr)->stop();
   races_.clear();
   watch_ = watch;
   snapshot != nullptr ? trial_.resume(test, *snapshot) : trial_.start(test);
@@ -60,25 +60,20 @@ void WatchedTrial::start(const TestCase& test, Watch watch, const Trial::Snapsho
 void WatchedTrial::beginWatch() {
   const u16 node = watch_.node;
   if (!watchers_.contains(node) && watchers_.size() == kMostIdleWatchers) watchers_.clear();
-  watcher_ = &watchers_.try_emplace(node, trial_.subject(), node, engine_, layoutOf(node), scheduler_).first->second;
-  (windows_ = &watcher_->windows)->begin();
-  watcher_->oracles.begin();
-  watcher_->accesses.attach({&watcher_->oracles, listener});
+  Watcher& watcher = watchers_.try_emplace(node, trial_.subject(), node, engine_, layoutOf(node), scheduler_).first->second;
+  (oracle_ = &watcher.oracle)->begin();
+  if (listener != nullptr) (accesses_ = &watcher.accesses)->attach(*listener);
   watch_.from = kNever;
 }
 
-void WatchedTrial::endWatch() {
+void WatchedTrial::stopListening() {
   watch_.from = kNever;
-  if (watcher_ == nullptr) return;
-  watcher_->accesses.detach();
-  races_ = std::exchange(watcher_, nullptr)->oracles.finish();
-  for (Race& race : races_) race.node = watch_.node;
+  if (accesses_ != nullptr) std::exchange(accesses_, nullptr)->detach();
 }
 
-void WatchedTrial::judgeWindows() {
-  endWatch();
-  if (windows_ == nullptr) return;
-  WindowOracle& oracle = *std::exchange(windows_, nullptr);
+void WatchedTrial::judgeWatch() {
+  stopListening();
+  if (oracle_ == nullptr) return;
   const auto spare = [&]() -> Simulation& {
     if (!spare_)
       spare_ = std::make_unique<Simulation>(given_, SimulationOptions{.cpu = {.engine = engine_}, .watched = {}});
@@ -87,9 +82,8 @@ void WatchedTrial::judgeWindows() {
   const auto filter = [&](RaceKind kind, CodeAddress place) {
     return !isWanted || isWanted({watch_.node, StopReason::None, place, kind});
   };
-  const u64 before = oracle.steps();
-  for (Race& race : oracle.finish(spare, filter)) races_.emplace_back(std::move(race)).node = watch_.node;
-  replayedSteps_ += oracle.steps() - before;
+  races_ = std::exchange(oracle_, nullptr)->finish({spare, filter, looksBriefly}, replayedSteps_);
+  for (Race& race : races_) race.node = watch_.node;
   std::ranges::stable_sort(races_, {}, &Race::cycle);
 }
 
@@ -99,7 +93,7 @@ void WatchedTrial::runUntil(Cycle limit, const EventSink& sink) {
     beginWatch();
   }
   trial_.runUntil(limit, sink);
-  if (trial_.finished()) judgeWindows();
+  if (trial_.finished()) judgeWatch();
 }
 
 std::vector<Failure> WatchedTrial::judge(const TestCase& test, Watch watch, bool judgeHang) {
@@ -128,7 +122,7 @@ std::optional<Failure> WatchedTrial::reproduce(const TestCase& test, Watch watch
   const bool isHang = symptom.race == RaceKind::Hang;
   if (isHang || symptom.race == RaceKind::None) watch.from = kNever;
   auto wanted =
-      std::exchange(isWanted, [=](Symptom each) { return isOfWindow(symptom.race) && each.place == symptom.place; });
+      std::exchange(isWanted, [=](Symptom each) { return each.place == symptom.place; });
   BOOST_SCOPE_EXIT_ALL(&) { isWanted = std::move(wanted); };
   for (Failure& failure : judge(test, watch, isHang)) {
     if (failure.symptom != symptom) continue;

@@ -1,12 +1,10 @@
-// A trial with the oracles that need no specification. Windows are judged from where the watch begins to the end of the
-// run. The other oracles are slow, so their watch may be ended sooner.
+// A trial with the oracles that need no specification. They judge from where the watch begins to the end of the run.
 #pragma once
 
 #include <map>
 
 #include "oracle/hangs/hang_oracle.h"
-#include "oracle/races/race_oracles.h"
-#include "oracle/races/window_oracle.h"
+#include "oracle/races/race_oracle.h"
 #include "oracle/trial.h"
 
 namespace micafuzz {
@@ -22,13 +20,12 @@ class WatchedTrial {
   // `snapshot`, if there is one, must not be later than the watch begins.
   void start(const TestCase& test, Watch watch, const Trial::Snapshot* snapshot = nullptr);
   void runUntil(Cycle limit, const EventSink& sink = {});
-  // A verdict is open, so the watch should go on.
-  bool isBusy() const { return watcher_ != nullptr && watcher_->oracles.isBusy(); }
-  bool mayHaveOpenWindow(Cycle struckAt) { return windows_ != nullptr && windows_->isOpen(struckAt); }
-  // Both add to races(). The end of the run does it too.
-  void endWatch();
-  void judgeWindows();
-  u64 replayedSteps() const { return replayedSteps_; }
+  bool mayHaveOpenWindow(Cycle struckAt) { return oracle_ != nullptr && oracle_->isOpen(struckAt); }
+  // The run goes on at full speed without the listener.
+  void stopListening();
+  // Ends the watch, and fills races(). The end of the run does it too.
+  void judgeWatch();
+  u64 takeReplayedSteps() { return std::exchange(replayedSteps_, 0); }
   const std::vector<Race>& races() const { return races_; }
 
   // Runs the whole case, and gives what the oracles find, then its own failure. A difference is not yet confirmed.
@@ -45,21 +42,23 @@ class WatchedTrial {
   HangOracle& hangs();
   const VariableLayout& layoutOf(u16 node);
 
-  // Hears of the watched accesses too.
+  // Hears of each instruction from where the watch begins, on the interpreter.
   AccessListener* listener = nullptr;
-  // If it is set, a window is judged only if this wants the failure that it would be.
+  // As of the oracle's request.
+  bool looksBriefly = false;
+  // If it is set, a window or a stray step is judged only if this wants the failure that it would be.
   std::function<bool(Symptom)> isWanted;
 
  private:
   struct Watcher {
-    Watcher(Simulation& run, u16 node, Engine engine, const VariableLayout& layout, const SchedulerNames& scheduler)
-        : accesses(run.mote(node), run.test().motes[node].image, layout, scheduler),
-          oracles(accesses),
-          windows(run, node, engine, layout, scheduler) {}
+    Watcher(Simulation& run, u16 node, Engine engine, const VariableLayout& layout, const SchedulerNames& names)
+        : scheduler(layout.image(), run.mote(node).board().program(), names),
+          accesses(run.mote(node), run.test().motes[node].image, layout, scheduler),
+          oracle(run, node, engine, layout, scheduler) {}
 
+    Scheduler scheduler;
     AccessWatcher accesses;
-    RaceOracles oracles;
-    WindowOracle windows;
+    RaceOracle oracle;
   };
 
   void beginWatch();
@@ -69,12 +68,12 @@ class WatchedTrial {
   SchedulerNames scheduler_;
   Trial trial_;
   std::map<SharedImage, VariableLayout> layouts_;
+  std::unique_ptr<Simulation> spare_;
   std::map<u16, Watcher> watchers_;
   std::unique_ptr<HangOracle> hangs_;
   Watch watch_;
-  Watcher* watcher_ = nullptr;       // while it is attached
-  WindowOracle* windows_ = nullptr;  // likewise
-  std::unique_ptr<Simulation> spare_;
+  AccessWatcher* accesses_ = nullptr;  // while it is attached
+  RaceOracle* oracle_ = nullptr;       // likewise
   u64 replayedSteps_ = 0;
   std::vector<Race> races_;
   Level levelNeeded_ = Level::Physical;

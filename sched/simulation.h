@@ -80,6 +80,9 @@ class Simulation {
   std::optional<u16> failedNode() const;
   Level levelNeeded() const;
 
+  // runUntil with this time does not get past the given one, as a network with a specification would.
+  Cycle safelyBefore(Cycle time) const { return time - std::min(time, keepsToGrid() ? Medium::kLatency : 0); }
+
  private:
   // The motes that one thread runs. Only they share translations.
   struct alignas(64) MoteGroup {

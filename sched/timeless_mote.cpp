@@ -60,11 +60,14 @@ void TimelessMote::letTimePassUntil(Cycle time) {
   atDevicesTime([&] { mcu_.catchUp(time_); });
 }
 
+void TimelessMote::wakeUp() {
+  if (!isAsleep()) return;
+  cpu.activity = Activity::Running;
+  wake();
+}
+
 void TimelessMote::interrupt(Vector vector) {
-  if (isAsleep()) {
-    cpu.activity = Activity::Running;
-    wake();
-  }
+  wakeUp();
   cpu.requests = only(vector);
   engine_.enterInterrupt();
   cpu.requests = 0;

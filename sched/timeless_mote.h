@@ -17,6 +17,7 @@ class TimelessMote final : private Bus {
   // Runs one instruction or more, up to and including the next that is logged, or for so many of the CPU's cycles.
   std::optional<LoggedStep> step(Cycle mostCycles);
   void letTimePassUntil(Cycle time);
+  void wakeUp();
   // Also from sleep, and whether or not it is requested.
   void interrupt(Vector vector);
 

@@ -12,7 +12,7 @@ void Emitter::emitLoggedStep(const Block::Step& step) {
   cmp(rax, ptr[rcx + offsetof(LogCursor, end)]);
   jae(toInterpreter());
   if (!fallsThrough(instruction)) return emitStep(step);
-  if (instruction.op != Op::LoadIndirect && instruction.op != Op::StoreIndirect) fillLogEntry(instruction);
+  if (!instruction.hasPointer()) fillLogEntry(instruction);
   const bool addsFirst = callsDevice(instruction) || instruction.isConditional();
   if (addsFirst) addLogEntry();
   emitStep(step);
@@ -22,7 +22,7 @@ void Emitter::emitLoggedStep(const Block::Step& step) {
 // A pointer or a jump's target is in eax, and stays there.
 void Emitter::fillLogEntry(const Instruction& instruction) {
   const LoggedStep::Kind kind = loggedKindOf(instruction);
-  const bool hasPointer = instruction.op == Op::LoadIndirect || instruction.op == Op::StoreIndirect;
+  const bool hasPointer = instruction.hasPointer();
   const Xbyak::Address savedEax = dword[rcx + offsetof(LoggedStep, registers)];
   mov(rcx, ptr[rsp + offsetof(Frame, log)]);
   mov(rcx, ptr[rcx + offsetof(LogCursor, next)]);
@@ -42,8 +42,8 @@ void Emitter::fillLogEntry(const Instruction& instruction) {
                             : movzx(eax, byte[rbx + loggedAddressOf(instruction)]);
   static_assert(offsetof(LoggedStep, stored) == offsetof(LoggedStep, before) + 1);
   mov(word[rcx + offsetof(LoggedStep, before)], ax);
-  if (kind == LoggedStep::Store) {
-    readRegister(eax, instruction.d);
+  if (kind == LoggedStep::Store || kind == LoggedStep::Return) {
+    readRegister(eax, kind == LoggedStep::Store ? instruction.d : kResultRegister);
     mov(byte[rcx + offsetof(LoggedStep, stored)], al);
   }
   movzx(eax, flag(I));

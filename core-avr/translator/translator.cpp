@@ -94,7 +94,7 @@ template <bool kLogs>
     const Cycle left = cyclesLeft();
     if (left < kShortestWorthwhileRun) return interpreter_.run(limit);
     if (const HostCode code = codeToEnter()) {
-      frame_.stackFloor = interpreter_.stackFloor();
+      frame_.stackFloor = kLogs ? interpreter_.guardedFloor() : interpreter_.stackFloor();
       if constexpr (kLogs) undated_ = frame_.log->next;
       const Exit exit = translations_->gateway()(&cpu_, code, budget_ = Budget::of(left), &frame_);
       if constexpr (kLogs) dateLog();

@@ -120,7 +120,7 @@ class Enumeration {
   bool hasMetState(const Node& node) {
     const Mote& mote = runner_.simulation().mote(scope_.node);
     const Platform::Bulk bulk = mote.board().bulk();
-    if (runner_.simulation().moteCount() > 1 || runner_.trial().isBusy() || !runner_.options().golden.images.empty() ||
+    if (runner_.simulation().moteCount() > 1 || !runner_.options().golden.images.empty() ||
         !bulk.flash.empty() || !bulk.devices.serialFlash.empty() || !bulk.devices.externalSram.empty() ||
         node.test.specification) {
       return false;

@@ -16,7 +16,6 @@ constexpr u64 kWorkPerStart = 5000;
 constexpr Cycle kWatchedStride = 2048;
 constexpr u64 kStepsBetweenSnapshots = 4096;
 constexpr u64 kRunsPerLongWatch = 8;
-constexpr u64 kMostStepsForVerdict = 150'000;
 constexpr std::size_t kMoteSnapshots = 128;  // shared among the motes
 constexpr Cycle kLongerLook = 1 << 22;
 constexpr Cycle kBeforeNovelty = 1 << 16;
@@ -70,6 +69,7 @@ Runner::Runner(const CampaignOptions& options)
       coverage_(simulation()) {
   root_.level = std::max(options.level, Level::Shifted);
   trial_.listener = &survey_;
+  trial_.looksBriefly = true;
   trial_.isWanted = [this](Symptom symptom) { return isNews(symptom, trial_.trial().levelNeeded()); };
   for (std::size_t node = 0; node < root_.motes.size(); ++node) sensors_.emplace_back(*this, low16(node));
 }
@@ -204,8 +204,7 @@ void Runner::watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots) {
   const auto steps = [&] { return cpu.instructions - before; };
   const auto goesOn = [&] {
     if (isOver() || cpu.activity == Activity::Stopped) return false;
-    return (simulation().now() < until && steps() < mostSteps) ||
-           (trial_.isBusy() && steps() < mostSteps + kMostStepsForVerdict);
+    return simulation().now() < until && steps() < mostSteps;
   };
   for (u64 nextSnapshot = 0; goesOn();) {
     if (takesSnapshots && steps() >= nextSnapshot) {
@@ -213,15 +212,15 @@ void Runner::watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots) {
       nextSnapshot = steps() + kStepsBetweenSnapshots;
     }
     const bool rests = cpu.activity == Activity::Sleeping && mote.cpu().nextActivity() > cpu.now;
-    if (rests && cpu.now > mayRestFrom_ && !trial_.isBusy()) trial_.endWatch();
+    if (rests && cpu.now > mayRestFrom_) trial_.stopListening();
     // In a network another mote may wake this one.
     const Cycle now = simulation().now();
     const Cycle idleUntil = std::clamp(mote.cpu().nextActivity(), now, now + kLongerLook);
     const Cycle end = idleUntil + kWatchedStride;
-    runUntil(now < until ? std::min(end, until) : end);
+    runUntil(std::min(end, until));
   }
   sensors_[watch_.node].sources.note(mote);
-  trial_.endWatch();
+  trial_.stopListening();
 }
 
 void Runner::runThroughWindow(Cycle struckAt) {
@@ -297,8 +296,8 @@ void Runner::lookForHang(TestCase test, bool isNew) {
 
 Coverage::Novelty Runner::judge(Candidate asCandidate, bool looksForHang) {
   ++result_.runs;
-  trial_.judgeWindows();
-  work_ += kWorkPerReplayedStep * (trial_.replayedSteps() - std::exchange(replayedSteps_, trial_.replayedSteps()));
+  trial_.judgeWatch();
+  work_ += kWorkPerReplayedStep * trial_.takeReplayedSteps();
   Trial& trial = trial_.trial();
   const Simulation& run = simulation();
   const Level level = trial.levelNeeded();

@@ -29,10 +29,10 @@ class Runner {
   void takeSnapshot();
   void start(const TestCase& test, Watch watch, bool recordsWindows = false);
   void runUntil(Cycle limit, const EventSink& sink = {});
-  // When the CPU sleeps, what was struck has finished. So in most runs the oracles leave then, and the rest of the
-  // watch runs at full speed.
+  // When the CPU sleeps, what was struck has finished. So in most runs the survey ends then, and the rest
+  // runs at full speed.
   void mostlyWatchUntilAsleep(Cycle after);
-  // Ends the watch at `until` or after so many steps, but waits for open verdicts.
+  // Ends the survey at `until` or after so many steps.
   void watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots = false);
   // On the fast engine, until the code that was struck at that time has come to the end of its window.
   void runThroughWindow(Cycle struckAt);
@@ -96,7 +96,6 @@ class Runner {
   std::deque<MoteSensor> sensors_;
   std::vector<Trial::Snapshot> rootSnapshots_;
   bool rootHasEnded_ = false;
-  u64 replayedSteps_ = 0;  // that have been counted as work
 
   // Of the batch in hand.
   const Knowledge* knowledge_ = nullptr;

@@ -5,19 +5,11 @@
 namespace micafuzz {
 
 BoundsOracle::BoundsOracle(AccessWatcher& watcher, RaceLog& log)
-    : watcher_(watcher), state_(watcher.state()), log_(log), stacks_(watcher, log) {
+    : watcher_(watcher), state_(watcher.state()), log_(log) {
   watcher.calls().addListener(*this);
 }
 
-void BoundsOracle::clear() {
-  storedWithin_.clear();
-  stacks_.clear();
-}
-
-void BoundsOracle::opened(const CallFrame& frame) {
-  returns_[frame] = {watcher_.step().moment};
-  if (frame.cause == CallFrame::Cause::Interrupt) stacks_.entered(watcher_.step());
-}
+void BoundsOracle::opened(const CallFrame& frame) { returns_[frame] = {watcher_.step().moment}; }
 
 // Code that loads SP may have filled the stack on purpose, so a store from before that does not count.
 bool BoundsOracle::isOverwritten(const ReturnAddress& slot) const {
@@ -66,7 +58,6 @@ void BoundsOracle::judgeArrayStore(const WatchedStep& step) {
 }
 
 void BoundsOracle::follow(const WatchedStep& step) {
-  stacks_.follow(step);
   const Op op = step.instruction->op;
   if (op == Op::StoreIndirect) judgeArrayStore(step);
   if ((op != Op::Store && op != Op::StoreIndirect && op != Op::Push) || step.address <= state_.cpu.sp) return;

@@ -1,11 +1,9 @@
-// Stores that go astray: over a return address, past the end of a static array that DWARF describes, or below a
-// thread's stack.
+// Stores that go astray: over a return address, or past the end of a static array that DWARF describes.
 #pragma once
 
 #include <map>
 
 #include "oracle/races/race_log.h"
-#include "oracle/races/stack_oracle.h"
 #include "trace/accesses/access_watcher.h"
 
 namespace micafuzz {
@@ -14,7 +12,7 @@ class BoundsOracle final : private CallListener {
  public:
   BoundsOracle(AccessWatcher& watcher, RaceLog& log);
 
-  void clear();
+  void clear() { storedWithin_.clear(); }
   // Before the origins follow a step that has stored.
   void follow(const WatchedStep& step);
 
@@ -34,7 +32,6 @@ class BoundsOracle final : private CallListener {
   AccessWatcher& watcher_;
   const WatchState& state_;
   RaceLog& log_;
-  StackOracle stacks_;
   PerFrame<ReturnAddress> returns_;
   // For each storing instruction, the array that it last hit as its pointer's base said it would.
   std::map<CodeAddress, std::pair<Extent, Moment>> storedWithin_;

@@ -3,7 +3,6 @@
 namespace micafuzz {
 namespace {
 
-constexpr u8 kResultRegister = 24;
 constexpr unsigned kStepsToUseResult = 200;
 // Stands for the result among the sources of a value; no shared byte has this address.
 constexpr u16 kRefusalSource = kResultRegister;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "oracle/races/race_log.h"
+#include "trace/accesses/watch_state.h"
 
 namespace micafuzz {
 

@@ -26,7 +26,7 @@ constexpr std::array<std::string_view, 19> kRaceKindNames{
 // Those that the replay of a window finds.
 constexpr bool isOfWindow(RaceKind kind) {
   using enum RaceKind;
-  return (kind >= TornRead && kind <= TempCorrupted) || (kind >= Interleaving && kind <= DeadFrame);
+  return (kind >= TornRead && kind <= LostWakeup) || (kind >= Interleaving && kind <= DeadFrame);
 }
 
 // A Hint is never shown: it says that a longer look at the same run might prove something.

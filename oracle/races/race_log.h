@@ -4,8 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include "core-avr/cpu_state.h"
 #include "oracle/races/race.h"
-#include "trace/accesses/watch_state.h"
 
 namespace micafuzz {
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace micafuzz {
 namespace {
@@ -12,15 +13,10 @@ namespace {
 constexpr u32 kLargestContext = 32 + 3 + 3;
 constexpr int kDeepestType = 32;  // damaged DWARF may have a circle
 
-}  // namespace
-
-StackOracle::StackOracle(const AccessWatcher& watcher, RaceLog& log)
-    : state_(watcher.state()), log_(log), tasks_(watcher.image()) {}
-
 // The innermost one, since the threads of a table each have their own. Failing that, the variable.
-u16 StackOracle::startOfArrayAround(u16 address) const {
-  const DebugTypes& debug = state_.layout.types();
-  u16 start = state_.layout.at(address).variable.start;
+u16 startOfArrayAround(const VariableLayout& layout, u16 address) {
+  const DebugTypes& debug = layout.types();
+  u16 start = layout.at(address).variable.start;
   const auto variable = std::ranges::find(debug.variables, start, &DebugTypes::Variable::address);
   if (start == 0 || variable == debug.variables.end()) return start;
   u32 offset = address - start;
@@ -45,39 +41,42 @@ u16 StackOracle::startOfArrayAround(u16 address) const {
   return start;
 }
 
+}  // namespace
+
+StackOracle::StackOracle(Mote& mote, const VariableLayout& layout)
+    : cpu_(mote.cpuState()), probes_(mote.cpu().probes()), layout_(layout) {}
+
+void StackOracle::begin() {
+  probes_.stacks = this;
+  switched();
+}
+
+std::vector<Race> StackOracle::stop() {
+  probes_.stacks = nullptr;
+  probes_.threadFloor = 0;
+  return log_.take();
+}
+
 // In the midst of a switch the kernel names another task, whose stack is then either above this one or further below.
-StackOracle::Place StackOracle::placeAround(u16 address) const {
-  const u16 start = startOfArrayAround(address);
-  const std::optional<FreeRtosTasks::Task> task = tasks_.current(state_.cpu);
-  if (task && task->stackStart >= start && task->stackStart <= address) return {task->stackStart, task->name};
-  return {start};
+void StackOracle::switched() {
+  probes_.threadFloor = startOfArrayAround(layout_, cpu_.sp);
+  std::optional<FreeRtosTasks::Task> task = tasks_.current(cpu_);
+  task_.reset();
+  if (!task || task->stackStart < probes_.threadFloor || task->stackStart > cpu_.sp) return;
+  probes_.threadFloor = task->stackStart;
+  task_ = std::move(task->name);
 }
 
-void StackOracle::pushed(const WatchedStep& step, unsigned bytes) {
-  if (!place_) place_ = placeAround(low16(state_.cpu.sp + bytes));
-  judge(step);
-}
-
-void StackOracle::follow(const WatchedStep& step) {
-  const Instruction& instruction = *step.instruction;
-  if (instruction.op == Op::Push) pushed(step, 1);
-  if (instruction.op == Op::Call || instruction.op == Op::Icall) pushed(step, state_.chip.returnAddressBytes());
-  // avr-gcc writes SPL last: only then is SP whole.
-  if (instruction.resizesFrame && step.address == SPL) judge(step);
-}
-
-void StackOracle::judge(const WatchedStep& step) {
-  const u16 lowest = low16(state_.cpu.sp + 1);
-  if (!place_ || lowest >= place_->start) return;
+void StackOracle::overran(Cycle start, CodeAddress pc, u16 sp) {
   // What follows is harm of the same overflow.
-  const Place place = *std::exchange(place_, Place{});
-  log_.report(RaceKind::StackOverflow, Severity::Failure, step.moment.pc, [&](Race& race) {
-    race.address = place.start;
+  const u16 floor = std::exchange(probes_.threadFloor, 0);
+  log_.report(RaceKind::StackOverflow, Severity::Failure, pc, [&](Race& race) {
+    race.address = floor;
     race.summary = fmt::format("the stack of {} grew below its start at {}, into {}",
-                               place.task ? "the task " + *place.task : "a thread",
-                               place.task ? fmt::format("0x{:x}", place.start) : state_.layout.nameOf(place.start),
-                               state_.layout.nameOf(low16(place.start - 1)));
-    race.accesses = {{step.moment, fmt::format("took SP to 0x{:x}", state_.cpu.sp)}};
+                               task_ ? "the task " + *task_ : "a thread",
+                               task_ ? fmt::format("0x{:x}", floor) : layout_.nameOf(floor),
+                               layout_.nameOf(low16(floor - 1)));
+    race.accesses = {{{.cycle = start, .pc = pc}, fmt::format("took SP to 0x{:x}", sp)}};
   });
 }
 

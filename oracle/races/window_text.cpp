@@ -32,7 +32,7 @@ RaceKind kindOf(const Window& window) {
   using enum RaceKind;
   constexpr std::array kKinds{LostUpdate,       TornRead,       TornWrite,         TempCorrupted,
                               SharedScratch,    HandlerReentry, MixedMembers,      MixedMembers,
-                              TornStackPointer, MissedCompare,  ClobberedRegister, DeadFrame};
+                              TornStackPointer, MissedCompare, LostWakeup, ClobberedRegister, DeadFrame};
   return window.isReentry && window.shape < Window::Shape::StackPointer
              ? HandlerReentry
              : kKinds[static_cast<std::size_t>(window.shape)];
@@ -144,6 +144,18 @@ Race describeAlarm(const Window& window, const VariableLayout& layout, unsigned 
       {window.first, "read the count"}, {window.intruder, "was struck"}, {window.last, "wrote the compare value"}};
   race.summary = fmt::format("{} was set when the count had passed it by {}, so the alarm comes a whole wrap late",
                              nameOfValue(window, layout), countsBehind);
+  return race;
+}
+
+Race describeWakeup(const Window& window, const VariableLayout& layout, Severity severity) {
+  Race race = raceOf(window);
+  race.severity = severity;
+  race.cycle = window.last.cycle + window.sleptFor;
+  race.accesses = {{window.first, fmt::format("read 0x{:02x} and found no work", window.before)},
+                   {window.intruder, fmt::format("wrote 0x{:02x}", window.after)},
+                   {window.last, "went to sleep"}};
+  race.summary = fmt::format("the CPU slept for {}{} cycles with work posted: {} had changed since it was tested",
+                             window.wokeAt ? "" : "the remaining ", window.sleptFor, layout.nameOf(window.value.start));
   return race;
 }
 

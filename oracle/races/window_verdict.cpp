@@ -222,6 +222,22 @@ std::optional<Race> WindowVerdict::judgeAlarm() {
   return describeAlarm(window_, layout_, 2 * halfWrap - *late);
 }
 
+// There is work if a CPU that wakes at once goes another way from its look than it does without the change. A loop that
+// then looks again, and finds no more, means to sleep only when there is none.
+std::optional<Race> WindowVerdict::judgeWakeup() {
+  // Waking up and serving a handler take about as long.
+  constexpr Cycle kHarmlessDelay = 1000;
+  // A loop that sleeps after each pass without looking again accepts that work waits for a tick, even of 100 ms.
+  constexpr u64 kMostAcceptedMicroseconds = 101'700;
+  if (window_.sleptFor <= kHarmlessDelay) return std::nullopt;
+  const ReplayOutcome posted = replay({.horizon = kFullLook, .wakesAtOnce = true});
+  const ReplayOutcome idle = replay({.horizon = kFullLook, .restored = posted.beforeIntruder, .wakesAtOnce = true});
+  if (posted.ways.empty() || idle.ways.empty() || posted.ways.front() == idle.ways.front()) return std::nullopt;
+  const bool harms = posted.ways.back() == idle.ways.back() ||
+                     window_.sleptFor > mote_.board().state().mcu.chip.clock.microseconds(kMostAcceptedMicroseconds);
+  return describeWakeup(window_, layout_, harms ? Severity::Failure : Severity::Warning);
+}
+
 // The intruder has taken the victim's result, which would have come otherwise.
 bool WindowVerdict::neverEnds() {
   const ReplayOutcome inside = replay({});
@@ -230,6 +246,7 @@ bool WindowVerdict::neverEnds() {
 
 std::optional<Race> WindowVerdict::judge() {
   if (window_.shape == Shape::Alarm) return judgeAlarm();
+  if (window_.shape == Shape::Wakeup) return judgeWakeup();
   if (window_.shape >= Shape::Registers) return judgeDamage();
   if (window_.isStuck())
     return neverEnds() ? std::optional(describeRace(window_, layout_, Severity::Failure)) : std::nullopt;

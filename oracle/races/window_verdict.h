@@ -35,6 +35,7 @@ class WindowVerdict {
   bool mixesMembers();
   std::optional<Race> judgeDamage();
   std::optional<Race> judgeAlarm();
+  std::optional<Race> judgeWakeup();
   std::optional<unsigned> countsAhead();
 
   const Window& window_;

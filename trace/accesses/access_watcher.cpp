@@ -10,18 +10,17 @@ bool usesStack(Op op) {
 }  // namespace
 
 AccessWatcher::AccessWatcher(Mote& mote, SharedImage image, const VariableLayout& layout,
-                             const SchedulerNames& scheduler)
+                             const Scheduler& scheduler)
     : mote_(mote),
       image_(std::move(image)),
       state_{mote.cpuState(), mote.board().program(), layout, mote.board().state().mcu.chip.clock},
-      scheduler_(*image_, state_.program, scheduler),
+      scheduler_(scheduler),
       calls_(state_.cpu, state_.program, {.scheduler = &scheduler_}) {
   calls_.addListener(*this);
 }
 
-void AccessWatcher::attach(std::initializer_list<AccessListener*> listeners) {
-  listeners_ = listeners;
-  std::erase(listeners_, nullptr);
+void AccessWatcher::attach(AccessListener& listener) {
+  listener_ = &listener;
   forgetAll();
   mote_.cpu().probes().steps.push_back(this);
 }
@@ -36,7 +35,7 @@ void AccessWatcher::forgetAll() {
 [[gnu::noinline]] void AccessWatcher::startOver() {
   state_.invocations.assign(1, {.startedAt = ++state_.ticks});
   state_.origins.clear();
-  for (AccessListener* listener : listeners_) listener->startedOver();
+  listener_->startedOver();
   prepareStep();
 }
 
@@ -55,42 +54,38 @@ void AccessWatcher::entered(const CpuState& /*cpu*/, Vector vector, Cycle start)
   step_.moment = {start, 0, state_.returnAddress().value_or(0)};
   calls_.entered(vector);
   state_.invocations.push_back({vector, calls_.run().origin, ++state_.ticks});
-  for (AccessListener* listener : listeners_) listener->entered(state_);
+  listener_->entered(state_);
   prepareStep();
 }
 
 void AccessWatcher::opened(const CallFrame& frame) {
   if (frame.cause != CallFrame::Cause::Task) return;
-  for (AccessListener* listener : listeners_) listener->startedTask(frame.run.routine.id);
+  listener_->startedTask(frame.run.routine.id);
 }
 
 void AccessWatcher::left(const CallFrame& frame) {
   if (frame.cause != CallFrame::Cause::Interrupt || frame.run.origin != state_.current().origin) return;
   if (!calls_.isReturning()) return state_.invocations.pop_back();
-  for (AccessListener* listener : listeners_) listener->leaving(state_);
+  listener_->leaving(state_);
   state_.invocations.pop_back();
 }
 
 void AccessWatcher::refused(TaskId task) {
-  for (AccessListener* listener : listeners_) listener->refusedTask(task);
+  listener_->refusedTask(task);
 }
 
 void AccessWatcher::executed(const CpuState& cpu, Cycle start) {
   const Instruction& instruction = state_.program.at(cpu.lastPc);
   Invocation& invocation = state_.invocations.back();
   ++state_.ticks;
-  ++invocation.steps;
   step_.instruction = &instruction;
   step_.moment = {start, invocation.cycles, cpu.lastPc};
-  step_.taken = cpu.pc == instruction.k;
   invocation.cycles += cpu.now - start;
   if (step_.loads || step_.stores || instruction.op == Op::Sleep) return followAccess(cpu);
 
   // Most steps touch only registers.
-  for (AccessListener* listener : listeners_) {
-    if (listener->wantsEveryStep) listener->stepped(state_, step_);
-  }
-  instruction.isConditional() ? history_.follow(step_) : state_.origins.follow(cpu, step_);
+  if (listener_->wantsEveryStep) listener_->stepped(state_, step_);
+  state_.origins.follow(cpu, step_);
   calls_.executed();
   prepareStep();
 }
@@ -101,8 +96,7 @@ void AccessWatcher::executed(const CpuState& cpu, Cycle start) {
   if (step_.isShared && step_.address >= state_.chip.sramStart)
     step_.value = values_.around(state_.program, state_.layout, cpu.lastPc, step_.address);
 
-  for (AccessListener* listener : listeners_) listener->stepped(state_, step_);
-  if (step_.isShared || instruction.isConditional()) history_.follow(step_);
+  listener_->stepped(state_, step_);
   state_.origins.follow(cpu, step_);
   // The watch began inside that handler, or the handler has switched threads.
   const bool endsUnseenHandler = instruction.op == Op::Reti && state_.depth() == 0;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sched/mote.h"
-#include "trace/accesses/access_history.h"
+#include "trace/accesses/watch_state.h"
 #include "trace/accesses/wide_values.h"
 #include "trace/calls/call_tracker.h"
 
@@ -15,10 +15,10 @@ class AccessListener {
  public:
   virtual ~AccessListener() = default;
 
-  // Before the origins, the history and the calls follow the step.
+  // Before the origins and the calls follow the step.
   virtual void stepped(const WatchState& state, const WatchedStep& step) = 0;
   // The handler's invocation is the current one.
-  virtual void entered(const WatchState& state) = 0;
+  virtual void entered(const WatchState& /*state*/) {}
   virtual void leaving(const WatchState& /*state*/) {}
   virtual void startedTask(TaskId /*task*/) {}
   virtual void refusedTask(TaskId /*task*/) {}
@@ -31,20 +31,17 @@ class AccessListener {
 
 class AccessWatcher final : private StepObserver, private CallListener {
  public:
-  AccessWatcher(Mote& mote, SharedImage image, const VariableLayout& layout, const SchedulerNames& scheduler);
+  AccessWatcher(Mote& mote, SharedImage image, const VariableLayout& layout, const Scheduler& scheduler);
   AccessWatcher(const AccessWatcher&) = delete;
   AccessWatcher& operator=(const AccessWatcher&) = delete;
   ~AccessWatcher() override { detach(); }
 
-  // The listeners hear of each thing in this order. Null ones are left out.
-  void attach(std::initializer_list<AccessListener*> listeners);
+  void attach(AccessListener& listener);
   void detach();
 
   const WatchState& state() const { return state_; }
-  const Image& image() const { return *image_; }
   // The one in hand. Of an interrupt's entry, only the moment counts.
   const WatchedStep& step() const { return step_; }
-  const AccessHistory& history() const { return history_; }
   Origins& origins() { return state_.origins; }
   CallTracker& calls() { return calls_; }
   std::string taskName(TaskId task) const { return scheduler_.taskName(*image_, task); }
@@ -68,11 +65,10 @@ class AccessWatcher final : private StepObserver, private CallListener {
   Mote& mote_;
   SharedImage image_;
   WatchState state_;
-  AccessHistory history_{state_};
-  Scheduler scheduler_;
+  const Scheduler& scheduler_;
   CallTracker calls_;
   ValueFinder values_;
-  std::vector<AccessListener*> listeners_;
+  AccessListener* listener_ = nullptr;
   WatchedStep step_;
 };
 

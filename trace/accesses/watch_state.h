@@ -16,13 +16,11 @@ struct Invocation {
   Vector vector = RESET_vect;
   u64 origin = 0;     // as in RoutineRun
   u64 startedAt = 0;  // by WatchState::ticks
-  u64 steps = 0;      // its own
-  Cycle cycles = 0;
+  Cycle cycles = 0;  // its own
 };
 
 struct WatchedStep : DataStep {
   Moment moment;
-  bool taken = false;  // of a branch or skip
   Extent value;        // around a shared address in SRAM
 };
 

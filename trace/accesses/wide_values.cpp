@@ -15,8 +15,7 @@ CodeAddress wordsOn(CodeAddress pc, int words) { return pc + static_cast<CodeAdd
 
 // By how much the address rises from one instruction to the next, if they move neighbouring bytes.
 int addressStep(const Instruction& first, const Instruction& second) {
-  const bool indirect = first.op == Op::LoadIndirect || first.op == Op::StoreIndirect;
-  if (first.op != second.op || first.words != second.words || (indirect && first.r != second.r)) return 0;
+  if (first.op != second.op || first.words != second.words || (first.hasPointer() && first.r != second.r)) return 0;
   const int step = second.address() - first.address() + std::max<int>(first.step, 0) + std::min<int>(second.step, 0);
   return std::abs(step) == 1 ? step : 0;
 }
@@ -61,8 +60,7 @@ Extent valueByShape(const Program& program, CodeAddress pc, u16 address) {
 
 Extent valueAround(const Program& program, const VariableLayout& layout, CodeAddress pc, u16 address) {
   const VariableLayout::Byte& known = layout.at(address);
-  const bool hasPointer = program.at(pc).op == Op::LoadIndirect || program.at(pc).op == Op::StoreIndirect;
-  if (known.scalar.size != 0 && !(hasPointer && known.mayBePool()))
+  if (known.scalar.size != 0 && !(program.at(pc).hasPointer() && known.mayBePool()))
     return known.scalar.size <= sizeof(u64) ? known.scalar : Extent{address, 1};
   if (known.variable.size == 1 || loadsWhole(program, pc, address, known.variable)) return known.variable;
   const Extent shaped = valueByShape(program, pc, address);

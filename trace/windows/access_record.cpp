@@ -1,8 +1,8 @@
 #include "trace/windows/access_record.h"
 
 #include <algorithm>
-#include <boost/range/irange.hpp>
 #include <numeric>
+#include <utility>
 
 namespace micafuzz {
 namespace {
@@ -13,38 +13,38 @@ constexpr AccessRecord::Index kRecordedSteps = 8 * kReach;
 // Handlers that never return are forgotten in the end.
 constexpr std::size_t kMostOpenIntrusions = 64;
 
-// A stable counting sort, which leaves out what has no key. `starts` must have two more places than there are keys.
-void sortByKey(const auto& indices, auto keyOf, std::vector<u32>& sorted, std::vector<u32>& starts) {
-  for (const u32 index : indices) {
-    if (const std::optional<u32> key = keyOf(index)) ++starts[*key + 2];
-  }
+// A stable counting sort of the indices that `forEach` gives with their keys. `starts` must have two more places than
+// there are keys.
+void sortByKey(auto forEach, std::vector<u32>& sorted, std::vector<u32>& starts) {
+  forEach([&](u32 /*index*/, u32 key) { ++starts[key + 2]; });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   sorted.resize(starts.back());
-  for (const u32 index : indices) {
-    if (const std::optional<u32> key = keyOf(index)) sorted[starts[*key + 1]++] = index;
-  }
+  forEach([&](u32 index, u32 key) { sorted[starts[key + 1]++] = index; });
 }
 
 }  // namespace
 
-AccessRecord::AccessRecord(const Program& program, const Scheduler& scheduler, Listener onIntrusion)
-    : program_(program), scheduler_(scheduler), onIntrusion_(std::move(onIntrusion)), steps_(kReach / 8 + 1) {
+AccessRecord::AccessRecord(const Program& program, const Scheduler& scheduler, Listener onIntrusion, Reader reader)
+    : program_(program), scheduler_(scheduler), onIntrusion_(std::move(onIntrusion)), reader_(std::move(reader)), steps_(kReach / 8 + 1) {
   log_.onFull = [this] { slide(); };
 }
 
 AccessLog& AccessRecord::begin() {
   log_.next = steps_.data();
   log_.end = &steps_.back();
-  told_ = 0;
+  told_ = read_ = 0;
   return log_;
 }
+
+void AccessRecord::handToReader() { reader_({steps_.data(), size()}, std::exchange(read_, size())); }
 
 void AccessRecord::slide() {
   Index kept = size();
   if (kept > kRecordedSteps) {
+    handToReader();
     tellUpTo(kept - kReach, onIntrusion_);
     std::shift_left(steps_.begin(), steps_.end(), kept - 2 * kReach);
-    kept = 2 * kReach;
+    kept = read_ = 2 * kReach;
     told_ = kReach;
   } else {
     steps_.resize(2 * kept - 1);
@@ -54,7 +54,7 @@ void AccessRecord::slide() {
 }
 
 void AccessRecord::tellUpTo(Index end, const Listener& listener) {
-  if (std::ranges::count(&steps_[told_], steps_.data() + end, LoggedStep::Interrupt, &LoggedStep::kind) == 0) return;
+  if (std::none_of(&steps_[told_], steps_.data() + end, [](const LoggedStep& step) { return step.kind == LoggedStep::Interrupt; })) return;
   findOwners();
   std::erase_if(intrusions_, [&](const Intrusion& each) { return each.strike < told_ || each.strike >= end; });
   std::ranges::sort(intrusions_, {}, &Intrusion::strike);
@@ -67,47 +67,59 @@ bool AccessRecord::loadsSp(const LoggedStep& step) const {
          !program_.at(step.pc).resizesFrame;
 }
 
-bool AccessRecord::endsRun(const LoggedStep& step) const {
+inline bool AccessRecord::startsTask(const LoggedStep& step) const {
   constexpr u8 kStartsTask = Scheduler::DispatchCall | Scheduler::PopDispatch;
+  return step.pc < scheduler_.roles.size() && (scheduler_.roles[step.pc] & kStartsTask) != 0;
+}
+
+inline bool AccessRecord::mayChangeOwner(const LoggedStep& step) const {
+  return step.kind >= LoggedStep::Return || step.address == SPL || step.address == SPH || startsTask(step);
+}
+
+bool AccessRecord::endsRun(const LoggedStep& step) const {
   if (step.kind == LoggedStep::Return) return step.registers != 0;  // from a handler whose entry is not in the log
-  return step.kind >= LoggedStep::Sleep ||
-         (step.pc < scheduler_.roles.size() && (scheduler_.roles[step.pc] & kStartsTask) != 0);
+  return step.kind >= LoggedStep::Sleep || startsTask(step);
 }
 
 void AccessRecord::findOwners() {
-  owners_.resize(size());
+  stretches_.assign(1, {0, {}});
   intrusions_.clear();
   isStruck_.assign(1, false);
-  std::vector<Intrusion> open;
-  Owner owner;
+  struct Open {
+    Intrusion intrusion;
+    Owner victim;
+  };
+  std::vector<Open> open;
   Index runStart = 0;
   const auto beginRun = [&](Index index, Vector context) {
-    owner = {static_cast<u32>(isStruck_.size()), context};
+    stretches_.push_back({runStart = index + 1, {static_cast<u32>(isStruck_.size()), context}});
     isStruck_.push_back(false);
-    runStart = index + 1;
   };
   const auto makeCompound = [&] {
-    for (Intrusion& each : open) each.isCompound = true;
+    for (Open& each : open) each.intrusion.isCompound = true;
   };
-  for (Index index = 0; index < owners_.size(); ++index) {
-    const LoggedStep& step = steps_[index];
-    owners_[index] = owner;
+  const std::span<const LoggedStep> steps(steps_.data(), size());
+  for (Index index = 0; index < steps.size(); ++index) {
+    const LoggedStep& step = steps[index];
+    if (!mayChangeOwner(step)) continue;
+    Owner owner = stretches_.back().owner;
     if (step.kind == LoggedStep::Interrupt) {
       isStruck_[owner.run] = isStruck_[owner.run] || index != runStart;
-      std::erase_if(open, [&](const Intrusion& each) { return steps_[each.strike].sp == step.sp; });
+      std::erase_if(open, [&](const Open& each) { return steps[each.intrusion.strike].sp == step.sp; });
       if (open.size() == kMostOpenIntrusions) open.erase(open.begin());
       makeCompound();
-      open.push_back({index, 0, false});
+      open.push_back({{index, 0, false}, owner});
       beginRun(index, Vector{low(step.address)});
       continue;
     }
-    const auto ended = step.kind != LoggedStep::Return ? open.end() : std::ranges::find_if(open, [&](const auto& each) {
-      return steps_[each.strike].sp == step.sp && steps_[each.strike].pc == step.pc;
+    const auto ended = step.kind != LoggedStep::Return ? open.end() : std::ranges::find_if(open, [&](const Open& each) {
+      return steps[each.intrusion.strike].sp == step.sp && steps[each.intrusion.strike].pc == step.pc;
     });
     if (ended != open.end()) {
-      intrusions_.push_back({ended->strike, index, ended->isCompound});
-      owner = owners_[ended->strike];
-      owner.struckFor += step.cycle + program_.interruptEntryCycles() - steps_[ended->strike].cycle;
+      intrusions_.push_back({ended->intrusion.strike, index, ended->intrusion.isCompound});
+      owner = ended->victim;
+      owner.struckFor += step.cycle + program_.interruptEntryCycles() - steps[ended->intrusion.strike].cycle;
+      stretches_.push_back({index + 1, owner});
       open.erase(ended);
     } else if (loadsSp(step)) {
       makeCompound();
@@ -116,31 +128,43 @@ void AccessRecord::findOwners() {
       beginRun(index, owner.context);
     }
   }
-  underWay_.assign(1, owner.run);
-  for (const Intrusion& each : open) underWay_.push_back(owners_[each.strike].run);
+  underWay_.assign(1, stretches_.back().owner.run);
+  for (const Open& each : open) underWay_.push_back(each.victim.run);
 }
 
 void AccessRecord::sort() {
   u16 highest = 0;
-  const auto runOf = [&](Index index) {
-    const bool counts = isStruck_[owners_[index].run] && steps_[index].kind != LoggedStep::Interrupt;
-    if (counts) highest = std::max(highest, steps_[index].address);
-    return counts ? std::optional(owners_[index].run) : std::nullopt;
-  };
   runStarts_.assign(isStruck_.size() + 2, 0);
-  sortByKey(boost::irange(size()), runOf, byRun_, runStarts_);
-  const auto addressOf = [&](Index index) {
-    return steps_[index].isAccess() ? std::optional<u32>(steps_[index].address) : std::nullopt;
+  const auto forEachStepOfVictims = [&](auto visit) {
+    for (auto stretch = stretches_.begin(); stretch != stretches_.end(); ++stretch) {
+      if (!isStruck_[stretch->owner.run]) continue;
+      const Index end = stretch + 1 == stretches_.end() ? size() : (stretch + 1)->start;
+      for (Index index = stretch->start; index < end && steps_[index].kind != LoggedStep::Interrupt; ++index) {
+        highest = std::max(highest, steps_[index].address);
+        visit(index, stretch->owner.run);
+      }
+    }
+  };
+  sortByKey(forEachStepOfVictims, byRun_, runStarts_);
+  const auto forEachAccess = [&](auto visit) {
+    for (u32 place = 0; place < byRun_.size(); ++place) {
+      if (const LoggedStep& step = steps_[byRun_[place]]; step.isAccess()) visit(place, step.address);
+    }
   };
   addressStarts_.assign(highest + 3U, 0);
-  sortByKey(byRun_, addressOf, byAddress_, addressStarts_);
+  sortByKey(forEachAccess, placesByAddress_, addressStarts_);
+  byAddress_.resize(placesByAddress_.size());
+  std::ranges::transform(placesByAddress_, byAddress_.begin(), [&](u32 place) { return byRun_[place]; });
 }
 
 AccessRecord::Indices AccessRecord::accessesOf(u32 run, u16 address) const {
   if (address + 2U >= addressStarts_.size()) return {};
-  const Indices all{byAddress_.data() + addressStarts_[address], byAddress_.data() + addressStarts_[address + 1U]};
-  const auto runOf = [&](Index index) { return owners_[index].run; };
-  return {std::ranges::lower_bound(all, run, {}, runOf), std::ranges::upper_bound(all, run, {}, runOf)};
+  const auto firstOf = [&](u32 each) {
+    const auto place = std::lower_bound(placesByAddress_.begin() + addressStarts_[address],
+                                        placesByAddress_.begin() + addressStarts_[address + 1U], runStarts_[each]);
+    return byAddress_.data() + (place - placesByAddress_.begin());
+  };
+  return {firstOf(run), firstOf(run + 1)};
 }
 
 }  // namespace micafuzz

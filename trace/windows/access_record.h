@@ -28,8 +28,10 @@ class AccessRecord {
     bool isCompound;  // further interrupts came in it, or another stack was used
   };
   using Listener = std::function<void(const Intrusion&)>;
+  // Gets what the record holds, and the first of those steps that it has not had before.
+  using Reader = std::function<void(std::span<const LoggedStep>, std::size_t firstNew)>;
 
-  AccessRecord(const Program& program, const Scheduler& scheduler, Listener onIntrusion);
+  AccessRecord(const Program& program, const Scheduler& scheduler, Listener onIntrusion, Reader reader);
   AccessRecord(const AccessRecord&) = delete;
   AccessRecord& operator=(const AccessRecord&) = delete;
 
@@ -37,13 +39,16 @@ class AccessRecord {
   AccessLog& begin();
   // The others are told now, and again on the next call.
   void lookAtRest(const Listener& listener) { tellUpTo(size(), listener); }
+  void handToReader();
 
   // While an intrusion is being told:
   const LoggedStep& operator[](Index index) const { return steps_[index]; }
   Index size() const { return static_cast<Index>(log_.next - steps_.data()); }
   // A strike belongs to its victim.
-  const Owner& ownerOf(Index index) const { return owners_[index]; }
-  Cycle ownCycles(Index index) const { return steps_[index].cycle - owners_[index].struckFor; }
+  const Owner& ownerOf(Index index) const {
+    return std::prev(std::ranges::upper_bound(stretches_, index, {}, &Stretch::start))->owner;
+  }
+  Cycle ownCycles(Index index) const { return steps_[index].cycle - ownerOf(index).struckFor; }
   // In order, and only for a run that was struck after it had done something.
   Indices stepsOf(u32 run) const { return {byRun_.data() + runStarts_[run], byRun_.data() + runStarts_[run + 1]}; }
   Indices accessesOf(u32 run, u16 address) const;
@@ -51,25 +56,36 @@ class AccessRecord {
   bool loadsSp(const LoggedStep& step) const;
 
  private:
+  // Steps of one run that follow each other.
+  struct Stretch {
+    Index start;
+    Owner owner;
+  };
+
   void slide();
   void tellUpTo(Index end, const Listener& listener);
   void findOwners();
+  bool startsTask(const LoggedStep& step) const;
+  bool mayChangeOwner(const LoggedStep& step) const;
   bool endsRun(const LoggedStep& step) const;
   void sort();
 
   const Program& program_;
   const Scheduler& scheduler_;
   Listener onIntrusion_;
+  Reader reader_;
   std::vector<LoggedStep> steps_;
   AccessLog log_;
   Index told_ = 0;
+  Index read_ = 0;
 
-  std::vector<Owner> owners_;
+  std::vector<Stretch> stretches_;
   std::vector<Intrusion> intrusions_;
   std::vector<u32> underWay_;   // the runs that the end of the log is in
   std::vector<bool> isStruck_;  // by run
   std::vector<Index> byRun_, runStarts_;
   std::vector<Index> byAddress_, addressStarts_;
+  std::vector<u32> placesByAddress_;  // of the same steps in `byRun_`
 };
 
 }  // namespace micafuzz

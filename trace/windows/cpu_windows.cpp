@@ -89,12 +89,37 @@ void findDeadFrame(const Encounter& at, std::vector<Window>& windows) {
   window.seen = target;
 }
 
+// Work that comes between a look and the sleep could not be guarded with `sei; sleep`, so its delay is accepted.
+constexpr Cycle kLongestWayToSleep = 512;
+
+void findWakeups(const Encounter& at, std::vector<Window>& windows) {
+  if (at.touches().empty() || at.stepsAfter().empty() || !at.is(at.stepsAfter().back(), LoggedStep::Sleep)) return;
+  const Encounter::Index sleep = at.stepsAfter().back();
+  const bool hasWoken = sleep + 1 < at.record.size();
+  if (hasWoken && at.record[sleep + 1].kind < LoggedStep::Interrupt) return;
+  for (const Encounter::Touch& touch : at.touches()) {
+    const Encounter::Indices looks = at.accessesBefore(touch.address);
+    if (!touch.changes() || touch.address < at.chip.sramStart || looks.empty() ||
+        !at.is(looks.back(), LoggedStep::Load) || !at.accessesAfter(touch.address).empty() ||
+        at.record.ownCycles(sleep) - at.record.ownCycles(looks.back()) > kLongestWayToSleep) {
+      continue;
+    }
+    Window& window = windows.emplace_back(at.window(Window::Shape::Wakeup, {looks.back(), sleep}, *touch.lastStore));
+    window.place = bytesOf(window.value);
+    window.value = {touch.address, 1};
+    window.before = at.record[looks.back()].before;
+    window.after = touch.after;
+    if (hasWoken) window.wokeAt = at.record[sleep + 1].cycle;
+  }
+}
+
 }  // namespace
 
 void findCpuWindows(const Encounter& encounter, std::vector<Window>& windows) {
   findChangedRegisters(encounter, windows);
   findTornStackPointer(encounter, windows);
   findDeadFrame(encounter, windows);
+  findWakeups(encounter, windows);
 }
 
 }  // namespace micafuzz

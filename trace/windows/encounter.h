@@ -30,7 +30,7 @@ class Encounter {
             const VariableLayout& layout);
 
   const LoggedStep& strike() const { return record[intrusion.strike]; }
-  const AccessRecord::Owner& victim() const { return record.ownerOf(intrusion.strike); }
+  const AccessRecord::Owner& victim() const { return victim_; }
   bool isReentry() const { return victim().context == strike().address; }
   // By address. Empty if the victim has done nothing yet.
   std::span<const Touch> touches() const { return touches_; }
@@ -41,6 +41,7 @@ class Encounter {
   Indices accessesBefore(u16 address) const { return before(record.accessesOf(victim().run, address)); }
   Indices accessesAfter(u16 address) const { return after(record.accessesOf(victim().run, address)); }
   Indices stepsBefore() const { return before(record.stepsOf(victim().run)); }
+  Indices stepsAfter() const { return after(record.stepsOf(victim().run)); }
   bool is(Index index, LoggedStep::Kind kind) const { return record[index].kind == kind; }
 
   // No return has left the function of the first.
@@ -75,6 +76,7 @@ class Encounter {
   std::optional<Index> lastInterruptibleBefore(Index index) const;
   Window::Mark markOf(Index from, Index index) const;
 
+  const AccessRecord::Owner& victim_ = record.ownerOf(intrusion.strike);
   std::vector<Touch> touches_;
 };
 

@@ -11,7 +11,7 @@ void findMemoryWindows(const Encounter& encounter, std::vector<Window>& windows)
 bool mayCloseLater(const Encounter& encounter);
 // In what takes several accesses to a device.
 void findDeviceWindows(const Encounter& encounter, std::vector<Window>& windows);
-// In the CPU's registers and the stack.
+// In the CPU's registers, the stack, and the way into sleep.
 void findCpuWindows(const Encounter& encounter, std::vector<Window>& windows);
 
 // The furthest that LDD and STD reach from a pointer.

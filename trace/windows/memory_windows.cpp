@@ -40,7 +40,7 @@ class MemoryWindows {
     if (known.variable.size != 0 && !known.mayBePool()) return true;
     const auto pointerOf = [&](const Touch& touch) -> std::optional<int> {
       const Instruction& access = at_.program.at(record_[touch.first].pc);
-      if (access.op != Op::LoadIndirect && access.op != Op::StoreIndirect) return std::nullopt;
+      if (!access.hasPointer()) return std::nullopt;
       return touch.address - access.address();
     };
     // In an image without symbols, neighbours that are named outright are as likely to be two variables.
@@ -296,7 +296,9 @@ void findMemoryWindows(const Encounter& encounter, std::vector<Window>& windows)
 }
 
 bool mayCloseLater(const Encounter& encounter) {
-  return !encounter.record.hasEnded(encounter.victim().run) &&
+  const AccessRecord& record = encounter.record;
+  const bool sleeps = record.ownerOf(record.size() - 1).run == encounter.victim().run;
+  return (sleeps || !record.hasEnded(encounter.victim().run)) &&
          std::ranges::any_of(encounter.touches(), [&](const Encounter::Touch& touch) {
            return touch.changes() && !encounter.accessesBefore(touch.address).empty() &&
                   encounter.accessesAfter(touch.address).empty();

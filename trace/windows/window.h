@@ -19,6 +19,7 @@ struct Window {
     MemberWrites,  //
     StackPointer,  // its halves
     Alarm,         // a load of a timer's count, then a store to its compare register
+    Wakeup,        // a load of what the intruder changed, then SLEEP
     Registers,     // no steps: the intruder has left a register or a flag changed
     DeadFrame,     // no steps: the intruder has stored through a pointer into a frame that has returned
   };
@@ -56,6 +57,10 @@ struct Window {
   bool storeFollowsAlways = true;  // each time that the load ran, as far as the log knows
   bool hasStored = false;          // the victim had already, after the load
 
+  // Of a Wakeup.
+  std::optional<Cycle> wokeAt{};
+  Cycle sleptFor = 0;
+
   // For telling of it.
   bool isReentry = false;
   bool isByThread = false;
@@ -69,7 +74,7 @@ struct Window {
   bool isStuck() const { return closes.pc == Mark::kAnywhere; }
   // The instruction to fix.
   CodeAddress culprit() const {
-    return shape == Shape::Update ? last.pc : shape >= Shape::Registers ? intruder.pc : first.pc;
+    return shape == Shape::Update || shape == Shape::Wakeup ? last.pc : shape >= Shape::Registers ? intruder.pc : first.pc;
   }
 };
 

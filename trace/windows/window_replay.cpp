@@ -26,7 +26,7 @@ class Replay {
     outcome_.effects.writeOnly = std::move(plan_.writeOnly);
     mote_.observe(plan_.followsMembers ? &mixture_.emplace(mote_.board().program()) : nullptr);
     outcome_.isComplete = crossWindow();
-    if (outcome_.isComplete) goOn();
+    if (outcome_.isComplete) plan_.wakesAtOnce ? goRound() : goOn();
     outcome_.mixedMembers = mixture_ && mixture_->hasMixed();
     mote_.observe(nullptr);
     return std::move(outcome_);
@@ -118,6 +118,20 @@ class Replay {
     while (!(outcome_.hasFound = isAtSought()) && !isSpent()) advance();
     outcome_.rests -= std::min(outcome_.rests, outcome_.restsInWindow);
     outcome_.end = {effectsHash(), registersHash()};
+  }
+
+  void goRound() {
+    allow(plan_.horizon);
+    mote_.wakeUp();
+    isAtRest_ = false;
+    while (!isSpent()) {
+      const bool isVictims = interrupted_.empty();
+      const std::optional<LoggedStep> step = advance();
+      if (!step || !isVictims) continue;
+      if (window_.passes.matches(*step)) outcome_.ways.emplace_back();
+      if (!outcome_.ways.empty()) outcome_.ways.back() = mix(outcome_.ways.back(), step->pc);
+      if (window_.closes.matches(*step)) return;
+    }
   }
 
   void allow(Horizon horizon) {

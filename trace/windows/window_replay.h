@@ -34,6 +34,7 @@ struct ReplayPlan {
   Values restored{};             // when the intruder has returned
   std::vector<u16> writeOnly{};  // as for Effects
   bool followsMembers = false;
+  bool wakesAtOnce = false;  // from the SLEEP that closes the window, and ends when it is there again
   // It ends when it comes to this.
   std::optional<Fingerprint> sought{};
   bool seeksRegisters = false;
@@ -47,6 +48,7 @@ struct ReplayOutcome {
   bool mixedMembers = false;  // old and new ones, if the plan follows them
   bool skipsStore = false;    // the load that opened the window has run twice without a store to the place
   ReplayPlan::Values atOpen, beforeIntruder, afterIntruder, atClose;  // the place
+  std::vector<u64> ways;  // if it wakes at once: a hash of the steps from each look at the place to the next
   Effects effects;
   Fingerprint end;
   CodeAddress endPc = 0;

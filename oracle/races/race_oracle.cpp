@@ -1,4 +1,4 @@
-#include "oracle/races/window_oracle.h"
+#include "oracle/races/race_oracle.h"
 
 #include <algorithm>
 #include <set>
@@ -17,50 +17,79 @@ constexpr unsigned kMostVerdictsOnWindow = 4;
 
 }  // namespace
 
-WindowOracle::WindowOracle(Simulation& run, u16 node, Engine engine, const VariableLayout& layout,
-                           const SchedulerNames& scheduler)
+RaceOracle::RaceOracle(Simulation& run, u16 node, Engine engine, const VariableLayout& layout, const Scheduler& scheduler)
     : run_(run),
       node_(node),
       engine_(engine),
       layout_(layout),
-      scheduler_(layout.image(), run.mote(node).board().program(), scheduler),
-      record_(run.mote(node).board().program(), scheduler_, std::bind_front(&WindowOracle::findWindows, this)) {
-  for (const Instruction& each : run.mote(node).board().program().code()) {
+      scheduler_(scheduler),
+      record_(program_, scheduler, std::bind_front(&RaceOracle::findWindows, this),
+              std::bind_front(&StrayFinder::read, &strays_)) {
+  for (const Instruction& each : program_.code()) {
     if (each.op == Op::Load) isNamedByLoad_[each.address()] = true;
   }
 }
 
-void WindowOracle::begin() {
+void RaceOracle::begin() {
   start_ = run_.snapshot();
   windows_.clear();
   timesFound_.clear();
   run_.mote(node_).cpu().probes().log = &record_.begin();
+  strays_.clear();
+  stacks_.begin();
 }
 
-void WindowOracle::findWindows(const AccessRecord::Intrusion& intrusion) {
-  const Encounter encounter(record_, intrusion, run_.mote(node_).board().program(), layout_);
+std::vector<Race> RaceOracle::stop() {
+  run_.mote(node_).cpu().probes().log = nullptr;
+  return stacks_.stop();
+}
+
+void RaceOracle::findWindows(const AccessRecord::Intrusion& intrusion) {
+  const Encounter encounter(record_, intrusion, program_, layout_);
   std::vector<Window> found;
   findMemoryWindows(encounter, found);
   findDeviceWindows(encounter, found);
   findCpuWindows(encounter, found);
   for (Window& window : found) {
+    window.sleptFor = window.wokeAt.value_or(run_.mote(node_).cpuState().now) - window.last.cycle;
     const u64 key = mix(window.shape, window.vector, window.passes.pc, window.culprit());
     if (window.opensAt != kNever && ++timesFound_[key] <= kMostVerdictsOnWindow) windows_.push_back(std::move(window));
   }
 }
 
-bool WindowOracle::isOpen(Cycle struckAt) {
+bool RaceOracle::isOpen(Cycle struckAt) {
   std::optional<bool> answer;
   record_.lookAtRest([&](const AccessRecord::Intrusion& intrusion) {
     if (!answer && record_[intrusion.strike].cycle >= struckAt)
-      answer = mayCloseLater({record_, intrusion, run_.mote(node_).board().program(), layout_});
+      answer = mayCloseLater({record_, intrusion, program_, layout_});
   });
   return answer.value_or(false);
 }
 
-std::vector<Race> WindowOracle::finish(const std::function<Simulation&()>& spare, const Filter& isWanted) {
-  stop();
-  record_.lookAtRest(std::bind_front(&WindowOracle::findWindows, this));
+std::vector<Race> RaceOracle::finish(const Request& request, u64& steps) {
+  std::vector<Race> races = stop();
+  std::ranges::move(judgeStrays(request), std::back_inserter(races));
+  std::ranges::move(judgeWindows(request, steps), std::back_inserter(races));
+  return races;
+}
+
+std::vector<Race> RaceOracle::judgeStrays(const Request& request) {
+  constexpr std::array kKinds{RaceKind::ArrayOverrun, RaceKind::ReturnAddress, RaceKind::TaskQueueOverflow};
+  record_.handToReader();
+  std::vector<StrayFinder::Stray> strays = strays_.strays();
+  std::erase_if(strays, [&](const StrayFinder::Stray& stray) {
+    return !request.isWanted(kKinds[static_cast<std::size_t>(stray.kind)], stray.pc);
+  });
+  if (strays.empty()) return {};
+  for (StrayFinder::Stray& stray : strays) stray.from *= request.looksBriefly;
+  Simulation& again = request.spare();
+  if (!closeLook_) closeLook_.emplace(again, node_, layout_, scheduler_);
+  again.resume(run_.test(), start_);
+  return closeLook_->judge(strays);
+}
+
+std::vector<Race> RaceOracle::judgeWindows(const Request& request, u64& steps) {
+  record_.lookAtRest(std::bind_front(&RaceOracle::findWindows, this));
   // After a store into a frame that has returned, whatever else goes wrong may come of that.
   const auto wrecks = std::ranges::find(windows_, Window::Shape::DeadFrame, &Window::shape);
   const Cycle wreckedAt = wrecks != windows_.end() ? wrecks->struckAt : kNever;
@@ -68,12 +97,12 @@ std::vector<Race> WindowOracle::finish(const std::function<Simulation&()>& spare
     return window.struckAt >= wreckedAt && window.shape != Window::Shape::DeadFrame;
   });
   std::erase_if(windows_,
-                [&](const Window& window) { return isWanted && !isWanted(kindOf(window), window.culprit()); });
+                [&](const Window& window) { return !request.isWanted(kindOf(window), window.culprit()); });
   if (windows_.empty()) return {};
   std::ranges::stable_sort(windows_, {}, &Window::opensAt);
   const TestCase& test = run_.test();
   if (!replayed_) replayed_.emplace(test, node_, engine_);
-  Simulation& again = spare();
+  Simulation& again = request.spare();
   again.resume(test, start_);
   std::vector<Race> races;
   std::set<std::pair<Cycle, u16>> guiltyStrikes;  // one that loses an update may also tear it
@@ -85,14 +114,12 @@ std::vector<Race> WindowOracle::finish(const std::function<Simulation&()>& spare
     };
     const auto isKnown = [&](u16 address) { return guiltyStrikes.contains({window.struckAt, address}); };
     if (std::ranges::any_of(races, isProven) || std::ranges::any_of(window.place, isKnown)) continue;
-    // A network with a specification may run past the time that it is given.
-    const Cycle overrun = test.specification && test.motes.size() > 1 ? Medium::kLatency : 0;
-    again.runUntil(window.opensAt - std::min(window.opensAt, overrun));
+    again.runUntil(again.safelyBefore(window.opensAt));
     const Simulation::Snapshot open = again.snapshot();
     WindowVerdict verdict(window, layout_, isNamedByLoad_, *replayed_,
                           [&] { replayed_->resume(test, open, window.opensAt); });
     std::optional<Race> race = verdict.judge();
-    steps_ += verdict.steps();
+    steps += verdict.steps();
     for (const u16 address : window.place) {
       if (race && race->severity == Severity::Failure) guiltyStrikes.insert({window.struckAt, address});
     }
