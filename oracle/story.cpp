@@ -191,6 +191,7 @@ void nameRace(Story& story, const Failure& failure, const SharedImage& image, co
   const Race& race = *failure.race;
   for (const Race::Access& access : race.accesses) story.places.push_back(source.find(access.moment.pc));
   if (race.address != 0) story.variable = !block.empty() ? block : VariableLayout(image).variableNameOf(race.address);
+  if (story.variable.starts_with("0x") && !race.name.empty()) story.variable = race.name;
   story.window = race.window;
   if (failure.symptom.race == RaceKind::None)
     return story.steps.push_back({race.cycle, race.node, printable(race.summary), {}});

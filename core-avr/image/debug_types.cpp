@@ -1,5 +1,8 @@
 #include "core-avr/image/debug_types.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <deque>
 
 #include "core-avr/image/dwarf/placement.h"
@@ -97,6 +100,8 @@ class TypeReader {
   void readVariable(const Entry& variable) {
     if (const std::optional<u16> address = dwarf::placeVariable(image_, variable)) {
       result_.variables.push_back({std::string(variable.name()), scopeOf(variable), *address, typeOf(variable)});
+    } else if (const std::optional<i64> value = variable.number(DW_AT_const_value)) {
+      result_.constants.push_back({std::string(variable.name()), "", low16(*value), typeOf(variable)});
     }
   }
 
@@ -177,6 +182,32 @@ class TypeReader {
 };
 
 }  // namespace
+
+// Damaged DWARF may have a circle of types, here and below.
+const DataType& DebugTypes::behindAliases(TypeId id) const {
+  for (int left = kDeepestNesting; left > 0 && types[id].kind == DataType::Kind::Alias; --left) id = types[id].target;
+  return types[id];
+}
+
+std::vector<DebugTypes::Part> DebugTypes::partsAround(TypeId id, u32 offset) const {
+  std::vector<Part> parts{{&behindAliases(id), offset, ""}};
+  while (parts.size() < kDeepestNesting) {
+    const DataType& outer = *parts.back().type;
+    const auto member = std::ranges::find_if(outer.members, [&](const DataType::Member& each) {
+      return each.bits == 0 && offset - each.firstBit / 8 < types[each.type].size;
+    });
+    if (const u32 stride = types[outer.target].size; outer.kind == DataType::Kind::Array && stride > 0) {
+      parts.push_back({&behindAliases(outer.target), offset % stride, fmt::format("[{}]", offset / stride)});
+    } else if (!outer.isUnion && member != outer.members.end()) {
+      parts.push_back({&behindAliases(member->type), offset - member->firstBit / 8,
+                       member->name.empty() ? "" : fmt::format(".{:.64}", member->name)});
+    } else {
+      break;
+    }
+    offset = parts.back().offset;
+  }
+  return parts;
+}
 
 DebugTypes readDebugTypes(const Image& image) {
   DebugTypes result;

@@ -43,8 +43,19 @@ struct DebugTypes {
     bool isVariadic = false;
   };
 
+  struct Part {
+    const DataType* type;
+    u32 offset;         // of the byte within it
+    std::string label;  // ".time", "[2]"
+  };
+
+  const DataType& behindAliases(TypeId id) const;
+  // The type, its member or element that holds the byte, and so on inwards. It ends at a union or a bit field.
+  std::vector<Part> partsAround(TypeId id, u32 offset) const;
+
   std::vector<DataType> types{1};
   std::vector<Variable> variables;
+  std::vector<Variable> constants;  // those that have no place; `address` is the value
   std::map<u32, Function> functions;  // by byte address
   std::map<std::string, i64> enumerators;
   std::string problem;  // why some DWARF could not be read

@@ -25,6 +25,7 @@ class VariableLayout::TypeWalker {
     if (type.kind == Kind::Alias) return describe(type.target, address, path, depthLeft - 1);
     if (type.kind == Kind::Record && !type.isUnion) return describeMembers(type, address, path, depthLeft);
     const Extent extent{low16(address), low16(type.size)};
+    if (type.kind == Kind::Pointer) layout_.pointers_.push_back({extent.start, type.target});
     for (u16 each = extent.start; each < extent.end(); ++each) {
       Byte& byte = layout_.bytes_[each];
       layout_.paths_[each] = path;

@@ -28,11 +28,17 @@ class VariableLayout {
     bool mayBePool() const { return scalar.size == 0 || (scalar.size == 1 && array == variable); }
   };
 
+  struct Pointer {
+    u16 address;
+    TypeId target;
+  };
+
   explicit VariableLayout(SharedImage image);
 
   const Image& image() const { return *image_; }
   const DebugTypes& types() const { return types_; }
   const Byte& at(u16 address) const { return bytes_[address < bytes_.size() ? address : 0]; }
+  const std::vector<Pointer>& pointers() const { return pointers_; }
   // "log.entries[2].time", "TOSH_queue+4", "PORTA" or "0x1f2". Safe to print.
   std::string nameOf(u16 address) const;
   // The same without members and offsets.
@@ -44,6 +50,7 @@ class VariableLayout {
   SharedImage image_;
   DebugTypes types_;
   std::vector<Byte> bytes_;
+  std::vector<Pointer> pointers_;
   std::vector<std::string> paths_;  // of each byte within its variable
 };
 

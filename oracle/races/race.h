@@ -42,6 +42,7 @@ struct Race {
   Severity severity = Severity::Failure;
   CodeAddress place = 0;  // the instruction to fix
   u16 address = 0;        // of the variable or register; 0 if there is none
+  std::string name;       // of that place, if a window has given it one
   std::string summary;
   std::vector<Access> accesses;
   Cycle window = 0;  // in how many cycles an interrupt does this harm; 0 if that does not apply

@@ -23,7 +23,7 @@ RaceOracle::RaceOracle(Simulation& run, u16 node, Engine engine, const VariableL
       engine_(engine),
       layout_(layout),
       scheduler_(scheduler),
-      record_(program_, scheduler, std::bind_front(&RaceOracle::findWindows, this),
+      record_(run.mote(node).cpuState(), program_, scheduler, std::bind_front(&RaceOracle::findWindows, this),
               std::bind_front(&StrayFinder::read, &strays_)) {
   for (const Instruction& each : program_.code()) {
     if (each.op == Op::Load) isNamedByLoad_[each.address()] = true;
@@ -53,7 +53,11 @@ void RaceOracle::findWindows(const AccessRecord::Intrusion& intrusion) {
   for (Window& window : found) {
     window.sleptFor = window.wokeAt.value_or(run_.mote(node_).cpuState().now) - window.last.cycle;
     const u64 key = mix(window.shape, window.vector, window.passes.pc, window.culprit());
-    if (window.opensAt != kNever && ++timesFound_[key] <= kMostVerdictsOnWindow) windows_.push_back(std::move(window));
+    if (window.opensAt == kNever || ++timesFound_[key] > kMostVerdictsOnWindow) continue;
+    window.name = encounter.nameOf(window.value.start);
+    window.firstPart = encounter.nameOf(window.place.empty() ? 0 : window.place.front());
+    window.lastPart = encounter.nameOf(window.place.empty() ? 0 : window.place.back());
+    windows_.push_back(std::move(window));
   }
 }
 

@@ -11,7 +11,6 @@ namespace {
 // The registers, SREG, RAMPZ, EIND and a return address. An array that holds no more may be the part of a stack that
 // a kernel prepares for a new thread.
 constexpr u32 kLargestContext = 32 + 3 + 3;
-constexpr int kDeepestType = 32;  // damaged DWARF may have a circle
 
 // The innermost one, since the threads of a table each have their own. Failing that, the variable.
 u16 startOfArrayAround(const VariableLayout& layout, u16 address) {
@@ -19,24 +18,9 @@ u16 startOfArrayAround(const VariableLayout& layout, u16 address) {
   u16 start = layout.at(address).variable.start;
   const auto variable = std::ranges::find(debug.variables, start, &DebugTypes::Variable::address);
   if (start == 0 || variable == debug.variables.end()) return start;
-  u32 offset = address - start;
-  const DataType* type = &debug.types[variable->type];
-  for (int depth = 0; depth < kDeepestType && type->size > kLargestContext; ++depth) {
-    const DataType& target = debug.types[type->target];
-    if (type->kind == DataType::Kind::Alias) {
-      type = &target;
-    } else if (type->kind == DataType::Kind::Array && target.size > 0) {
-      start = low16(address - offset);
-      offset %= target.size;
-      type = &target;
-    } else {
-      const auto member = std::ranges::find_if(type->members, [&](const DataType::Member& each) {
-        return offset - each.firstBit / 8 < debug.types[each.type].size;
-      });
-      if (type->isUnion || member == type->members.end()) break;
-      offset -= member->firstBit / 8;
-      type = &debug.types[member->type];
-    }
+  for (const DebugTypes::Part& part : debug.partsAround(variable->type, address - start)) {
+    if (part.type->kind == DataType::Kind::Array && part.type->size > kLargestContext)
+      start = low16(address - part.offset);
   }
   return start;
 }

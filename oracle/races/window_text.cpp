@@ -14,6 +14,7 @@ Race raceOf(const Window& window) {
   race.kind = kindOf(window);
   race.place = window.culprit();
   race.address = window.value.start;
+  race.name = window.name;
   race.window = window.last.ownCycles - window.first.ownCycles;
   race.cycle = std::max(window.last.cycle, window.resumedAt);
   return race;
@@ -23,7 +24,7 @@ std::string nameOfValue(const Window& window, const VariableLayout& layout) {
   const ChipDescription& chip = *layout.image().chip;
   const bool isWideRegister = window.value.size == 2 && chip.isIo(window.value.start);
   return isWideRegister ? std::string(wideNameOf(chip, chip.registers[window.value.start]))
-                        : layout.nameOf(window.value.start);
+                        : window.name;
 }
 
 }  // namespace
@@ -32,7 +33,7 @@ RaceKind kindOf(const Window& window) {
   using enum RaceKind;
   constexpr std::array kKinds{LostUpdate,       TornRead,       TornWrite,         TempCorrupted,
                               SharedScratch,    HandlerReentry, MixedMembers,      MixedMembers,
-                              TornStackPointer, MissedCompare, LostWakeup, ClobberedRegister, DeadFrame};
+                              TornStackPointer, TornRead, MissedCompare, LostWakeup, ClobberedRegister, DeadFrame};
   return window.isReentry && window.shape < Window::Shape::StackPointer
              ? HandlerReentry
              : kKinds[static_cast<std::size_t>(window.shape)];
@@ -54,8 +55,8 @@ Race describeRace(const Window& window, const VariableLayout& layout, Severity s
   };
   const std::string neverHeld =
       fmt::format("{} was read as {}, which it never held: it went from {} to {}", name, seen, before, after);
-  const std::string firstPart = layout.nameOf(window.place.empty() ? 0 : window.place.front());
-  const std::string lastPart = layout.nameOf(window.place.empty() ? 0 : window.place.back());
+  const std::string& firstPart = window.firstPart;
+  const std::string& lastPart = window.lastPart;
   switch (window.shape) {
     case Window::Shape::Update: {
       const bool isOverwritten = window.value.contains(window.closes.address);
@@ -100,6 +101,10 @@ Race describeRace(const Window& window, const VariableLayout& layout, Severity s
     case Window::Shape::MemberReads:
       tell("read " + firstPart, "changed both", "read " + lastPart,
            fmt::format("{} was read before {} changed it, and {} after", firstPart, who, lastPart));
+      break;
+    case Window::Shape::Clock:
+      tell("read " + firstPart, "counted the timer's wrap", "read " + lastPart,
+           fmt::format("{} was read before the timer wrapped, and {} after, so the time is off by a whole wrap", firstPart, lastPart));
       break;
     case Window::Shape::MemberWrites:
       tell("wrote " + firstPart, "used both", "wrote " + lastPart,

@@ -257,6 +257,9 @@ std::optional<Race> WindowVerdict::judge() {
     if (findWriteOnly()) inside_ = replay({.horizon = horizon_});
     if (!inside_.isComplete || (window_.shape == Shape::Update && !isLost()) || isSerial()) return std::nullopt;
   }
+  if (window_.shape == Shape::Clock &&
+      (window_.isGuarded || !replay({.horizon = kGlance, .followsMembers = true}).mixedMembers))
+    return std::nullopt;
   const bool isOfMembers = window_.shape == Shape::MemberReads || window_.shape == Shape::MemberWrites;
   const bool isDoubtful = window_.shape == Shape::Update ? isReset() : (isOfMembers && !mixesMembers()) || isNoticed();
   if (isDoubtful && (window_.hasStored || window_.isGuarded)) return std::nullopt;

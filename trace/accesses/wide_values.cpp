@@ -37,8 +37,7 @@ bool loadsWhole(const Program& program, CodeAddress pc, u16 address, Extent vari
   return true;
 }
 
-// avr-gcc keeps a value in neighbouring registers from an even one, and moves it with one instruction after another.
-Extent valueByShape(const Program& program, CodeAddress pc, u16 address) {
+Extent bytesMovedInRow(const Program& program, CodeAddress pc, u16 address, auto stepOf) {
   const Instruction& here = program.at(pc);
   int lowest = 0;
   int highest = 0;
@@ -46,14 +45,26 @@ Extent valueByShape(const Program& program, CodeAddress pc, u16 address) {
     int offset = 0;
     for (CodeAddress at = pc; highest - lowest + 1 < kWidestInRegisters; at = wordsOn(at, direction * here.words)) {
       const Instruction& next = program.at(wordsOn(at, direction * here.words));
-      const int step = direction > 0 ? valueStep(program.at(at), next) : -valueStep(next, program.at(at));
+      const int step = direction > 0 ? stepOf(program.at(at), next) : -stepOf(next, program.at(at));
       offset += step;
       if (step == 0 || (offset >= lowest && offset <= highest)) break;
       (offset < lowest ? lowest : highest) = offset;
     }
   }
-  const bool isAligned = here.d == kZeroRegister || (here.d + lowest) % 2 == 0;
-  return isAligned ? Extent{low16(address + lowest), low16(highest - lowest + 1)} : Extent{address, 1};
+  return {low16(address + lowest), low16(highest - lowest + 1)};
+}
+
+// avr-gcc moves a value with one instruction after another. It keeps it in neighbouring registers from an even one, but
+// takes one of eight bytes apart.
+Extent valueByShape(const Program& program, CodeAddress pc, u16 address) {
+  const auto stepToOtherRegister = [](const Instruction& first, const Instruction& second) {
+    return first.d != second.d ? addressStep(first, second) : 0;
+  };
+  const Extent widest = bytesMovedInRow(program, pc, address, stepToOtherRegister);
+  if (widest.size == kWidestInRegisters) return widest;
+  const Extent value = bytesMovedInRow(program, pc, address, valueStep);
+  const u8 d = program.at(pc).d;
+  return d == kZeroRegister || (d + value.start - address) % 2 == 0 ? value : Extent{address, 1};
 }
 
 }  // namespace

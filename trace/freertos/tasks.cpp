@@ -11,13 +11,6 @@ namespace {
 // The default of configMAX_TASK_NAME_LEN. The kernel ends a name with 0 whatever its length.
 constexpr unsigned kUsualNameSize = 16;
 
-const DataType& behindAliases(const DebugTypes& types, TypeId id) {
-  constexpr int kMostAliases = 32;  // damaged DWARF may have a circle of them
-  for (int left = kMostAliases; left > 0 && types.types[id].kind == DataType::Kind::Alias; --left)
-    id = types.types[id].target;
-  return types.types[id];
-}
-
 }  // namespace
 
 FreeRtosTasks::FreeRtosTasks(const Image& image) : chip_(*image.chip) {
@@ -31,11 +24,11 @@ std::optional<FreeRtosTasks::Members> FreeRtosTasks::membersFromDwarf(const Imag
   const DebugTypes types = readDebugTypes(image);
   const auto variable = std::ranges::find(types.variables, pointer, &DebugTypes::Variable::address);
   if (variable == types.variables.end()) return std::nullopt;
-  const DataType& block = behindAliases(types, behindAliases(types, variable->type).target);
+  const DataType& block = types.behindAliases(types.behindAliases(variable->type).target);
   const auto stack = std::ranges::find(block.members, "pxStack", &DataType::Member::name);
   const auto name = std::ranges::find(block.members, "pcTaskName", &DataType::Member::name);
   if (stack == block.members.end() || name == block.members.end()) return std::nullopt;
-  return Members{stack->firstBit / 8, name->firstBit / 8, behindAliases(types, name->type).size};
+  return Members{stack->firstBit / 8, name->firstBit / 8, types.behindAliases(name->type).size};
 }
 
 // A block begins with the saved SP, two list items, the priority, pxStack and the name. An item is a tick count and

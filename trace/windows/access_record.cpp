@@ -24,8 +24,8 @@ void sortByKey(auto forEach, std::vector<u32>& sorted, std::vector<u32>& starts)
 
 }  // namespace
 
-AccessRecord::AccessRecord(const Program& program, const Scheduler& scheduler, Listener onIntrusion, Reader reader)
-    : program_(program), scheduler_(scheduler), onIntrusion_(std::move(onIntrusion)), reader_(std::move(reader)), steps_(kReach / 8 + 1) {
+AccessRecord::AccessRecord(const CpuState& cpu, const Program& program, const Scheduler& scheduler, Listener onIntrusion, Reader reader)
+    : cpu_(cpu), program_(program), scheduler_(scheduler), onIntrusion_(std::move(onIntrusion)), reader_(std::move(reader)), steps_(kReach / 8 + 1) {
   log_.onFull = [this] { slide(); };
 }
 
@@ -55,11 +55,25 @@ void AccessRecord::slide() {
 
 void AccessRecord::tellUpTo(Index end, const Listener& listener) {
   if (std::none_of(&steps_[told_], steps_.data() + end, [](const LoggedStep& step) { return step.kind == LoggedStep::Interrupt; })) return;
+  memory_.clear();
   findOwners();
   std::erase_if(intrusions_, [&](const Intrusion& each) { return each.strike < told_ || each.strike >= end; });
   std::ranges::sort(intrusions_, {}, &Intrusion::strike);
   sort();
   std::ranges::for_each(intrusions_, std::cref(listener));
+}
+
+std::span<const u8> AccessRecord::memoryBefore(Index index) const {
+  if (memory_.empty()) {
+    memory_.assign(cpu_.data.begin(), cpu_.data.begin() + program_.chip().RAMEND + 1);
+    memoryAt_ = size();
+  }
+  const auto set = [&](const LoggedStep& step, u8 value) {
+    if (step.kind == LoggedStep::Store && step.address < memory_.size()) memory_[step.address] = value;
+  };
+  for (; memoryAt_ > index; --memoryAt_) set(steps_[memoryAt_ - 1], steps_[memoryAt_ - 1].before);
+  for (; memoryAt_ < index; ++memoryAt_) set(steps_[memoryAt_], steps_[memoryAt_].stored);
+  return memory_;
 }
 
 bool AccessRecord::loadsSp(const LoggedStep& step) const {

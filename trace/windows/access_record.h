@@ -31,7 +31,7 @@ class AccessRecord {
   // Gets what the record holds, and the first of those steps that it has not had before.
   using Reader = std::function<void(std::span<const LoggedStep>, std::size_t firstNew)>;
 
-  AccessRecord(const Program& program, const Scheduler& scheduler, Listener onIntrusion, Reader reader);
+  AccessRecord(const CpuState& cpu, const Program& program, const Scheduler& scheduler, Listener onIntrusion, Reader reader);
   AccessRecord(const AccessRecord&) = delete;
   AccessRecord& operator=(const AccessRecord&) = delete;
 
@@ -53,6 +53,8 @@ class AccessRecord {
   Indices stepsOf(u32 run) const { return {byRun_.data() + runStarts_[run], byRun_.data() + runStarts_[run + 1]}; }
   Indices accessesOf(u32 run, u16 address) const;
   bool hasEnded(u32 run) const { return std::ranges::count(underWay_, run) == 0; }
+  // Internal SRAM as it was before a step, but for what has been pushed since.
+  std::span<const u8> memoryBefore(Index index) const;
   bool loadsSp(const LoggedStep& step) const;
 
  private:
@@ -70,6 +72,7 @@ class AccessRecord {
   bool endsRun(const LoggedStep& step) const;
   void sort();
 
+  const CpuState& cpu_;
   const Program& program_;
   const Scheduler& scheduler_;
   Listener onIntrusion_;
@@ -79,6 +82,8 @@ class AccessRecord {
   Index told_ = 0;
   Index read_ = 0;
 
+  mutable Bytes memory_;  // empty until it is asked for
+  mutable Index memoryAt_ = 0;
   std::vector<Stretch> stretches_;
   std::vector<Intrusion> intrusions_;
   std::vector<u32> underWay_;   // the runs that the end of the log is in

@@ -127,6 +127,38 @@ void findAlarm(const Encounter& at, const TimerLayout& timer, std::vector<Window
   }
 }
 
+// The timer's own handler has come between the victim's loads of the two, in either order.
+void findClock(const Encounter& at, const TimerLayout& timer, std::vector<Window>& windows) {
+  const auto nearest = [&](Neighbours& loads, u16 address) {
+    const Encounter::Indices earlier = at.accessesBefore(address);
+    const Encounter::Indices later = at.accessesAfter(address);
+    if (!earlier.empty() && at.is(earlier.back(), LoggedStep::Load))
+      loads.earlier = std::max(loads.earlier.value_or(0), earlier.back());
+    if (!later.empty() && at.is(later.front(), LoggedStep::Load))
+      loads.later = std::min(loads.later.value_or(later.front()), later.front());
+  };
+  Neighbours counts;
+  Neighbours wraps;
+  nearest(counts, timer.TCNT);
+  if (!counts.earlier && !counts.later) return;
+  for (const Encounter::Touch& touch : at.touches()) {
+    if (touch.address >= at.chip.sramStart && touch.firstLoad && touch.changes()) nearest(wraps, touch.address);
+  }
+  const std::optional<StepIndex> first = std::max(counts.earlier, wraps.earlier);
+  const std::optional<StepIndex> last = first == counts.earlier ? wraps.later : counts.later;
+  const std::optional<StepIndex> again = first == counts.earlier ? counts.later : wraps.later;
+  if (!first || !last || (again && again < last) || !at.areInOneCall(*first, *last)) return;
+  const StepIndex count = first == counts.earlier ? *last : *first;
+  const Encounter::Pass rest = at.passAround(*last, at.valueAt(*last));
+  Window& window = windows.emplace_back(at.window(Window::Shape::Clock, *first, *first,
+                                                  *at.touchOf(at.record[count].address)->lastStore, rest.back()));
+  window.unit = at.chip.registers[timer.TCNT].unit;
+  window.place = bytesOf(at.valueAt(*first));
+  window.earlyBytes = window.place.size();
+  std::ranges::copy(bytesOf(at.valueAt(*last)), std::back_inserter(window.place));
+  window.value = at.valueAt(count);
+}
+
 }  // namespace
 
 void findDeviceWindows(const Encounter& encounter, std::vector<Window>& windows) {
@@ -150,6 +182,8 @@ void findDeviceWindows(const Encounter& encounter, std::vector<Window>& windows)
   }
   const McuLayout& layout = layoutOf(chip);
   for (const u8 number : layout.timerNumbers) findAlarm(encounter, layout.timers[number], windows);
+  if (const VectorInfo& vector = chip.vectors[encounter.strike().address]; vector.cause == VectorInfo::Cause::Timer)
+    findClock(encounter, layout.timers[vector.number], windows);
 }
 
 }  // namespace micafuzz

@@ -63,9 +63,20 @@ bool Encounter::areInOneCall(Index first, Index second) const {
                       [&](Index each) { return is(each, LoggedStep::Return) && record[each].sp > record[first].sp; });
 }
 
+const PointedObjects& Encounter::pointed() const {
+  if (pointed_) return *pointed_;
+  return pointed_.emplace(layout, [&](u16 address) {
+    const std::span<const u8> memory = record.memoryBefore(intrusion.strike);
+    return address + 1U < memory.size() ? word(memory[address + 1U], memory[address]) : u16{0};
+  });
+}
+
 Extent Encounter::valueAt(Index access) const {
   const LoggedStep& step = record[access];
-  if (step.address >= chip.sramStart) return valueAround(program, layout, step.pc, step.address);
+  if (step.address >= chip.sramStart) {
+    const Extent typed = layout.at(step.address).mayBePool() ? pointed().scalarAround(step.address) : Extent{};
+    return typed.size != 0 ? typed : valueAround(program, layout, step.pc, step.address);
+  }
   const RegisterInfo& info = chip.registers[step.address];
   return info.highByte == info.lowByte + 1 ? Extent{info.lowByte, 2} : Extent{step.address, 1};
 }

@@ -1,6 +1,7 @@
 // One intrusion, as the finders of windows look at it: what the intruder touched, and the victim's steps around it.
 #pragma once
 
+#include "core-avr/image/pointed_objects.h"
 #include "trace/windows/access_record.h"
 #include "trace/windows/window.h"
 
@@ -46,6 +47,11 @@ class Encounter {
 
   // No return has left the function of the first.
   bool areInOneCall(Index first, Index second) const;
+  // As things were at the strike.
+  const PointedObjects& pointed() const;
+  std::string nameOf(u16 address) const {
+    return address >= chip.sramStart && layout.at(address).mayBePool() ? pointed().nameOf(address) : layout.nameOf(address);
+  }
   // The number that an access moves a byte of.
   Extent valueAt(Index access) const;
   // The victim's accesses to a number that belong with `access`, in order.
@@ -78,6 +84,7 @@ class Encounter {
 
   const AccessRecord::Owner& victim_ = record.ownerOf(intrusion.strike);
   std::vector<Touch> touches_;
+  mutable std::optional<PointedObjects> pointed_;
 };
 
 }  // namespace micafuzz

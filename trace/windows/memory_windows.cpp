@@ -38,6 +38,8 @@ class MemoryWindows {
     const VariableLayout::Byte& known = at_.layout.at(one.address);
     if (known.variable != at_.layout.at(other.address).variable) return false;
     if (known.variable.size != 0 && !known.mayBePool()) return true;
+    const Extent typed = at_.pointed().objectAround(one.address);
+    if (typed.size != 0) return typed.contains(other.address);
     const auto pointerOf = [&](const Touch& touch) -> std::optional<int> {
       const Instruction& access = at_.program.at(record_[touch.first].pc);
       if (!access.hasPointer()) return std::nullopt;

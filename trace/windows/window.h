@@ -18,6 +18,7 @@ struct Window {
     MemberReads,   // several parts of a struct, an array or a block
     MemberWrites,  //
     StackPointer,  // its halves
+    Clock,         // a load of a timer's count, and one of what its handler counts
     Alarm,         // a load of a timer's count, then a store to its compare register
     Wakeup,        // a load of what the intruder changed, then SLEEP
     Registers,     // no steps: the intruder has left a register or a flag changed
@@ -65,6 +66,7 @@ struct Window {
   bool isReentry = false;
   bool isByThread = false;
   Extent value{};
+  std::string name{}, firstPart{}, lastPart{};  // of the value, and of both ends of the place
   Moment first{}, intruder{}, last{};
   u64 before = 0, after = 0;     // the value, around the intrusion; of a write, around the victim's stores
   u64 seen = 0;                  // what was loaded or, by an Update, stored

@@ -52,7 +52,8 @@ class Replay {
     outcome_.atOpen = place();
     if (window_.unit.kind == Unit::None) mote_.letTimePassUntil(window_.struckAt);
     if (plan_.order != Order::Before && !reachStrike()) return false;
-    mote_.letTimePassUntil(window_.shape == Window::Shape::Temp ? window_.intruder.cycle : window_.struckAt);
+    const bool wrapsLater = window_.shape == Window::Shape::Clock && plan_.order == Order::After;
+    if (!wrapsLater) mote_.letTimePassUntil(window_.shape == Window::Shape::Temp ? window_.intruder.cycle : window_.struckAt);
     const bool isEnabled = mote_.isEnabled(window_.vector);
     if (plan_.order != Order::After && !intrude()) return false;
     if (plan_.order == Order::Before) return true;
@@ -64,6 +65,7 @@ class Replay {
     if (plan_.order != Order::After || window_.shape == Window::Shape::Alarm) return true;
     // If the victim has turned it off, it comes when it is turned on again, as any other.
     const auto mayCome = [&] { return mote_.isInterruptible() && (mote_.isEnabled(window_.vector) || !isEnabled); };
+    if (wrapsLater) mote_.letTimePassUntil(window_.struckAt);
     return !stepUntil(mayCome, kLongestWayToStrike) || intrude();
   }
 
@@ -240,7 +242,7 @@ class Replay {
 
   // Where both have written, the mixture stays for whoever comes later.
   void markMember(const LoggedStep& load) {
-    const bool meetsMixture = window_.shape == Window::Shape::MemberReads
+    const bool meetsMixture = window_.shape != Window::Shape::MemberWrites
                                   ? phase_ == Phase::Early || phase_ == Phase::Late
                                   : phase_ == Phase::Intruder || outcome_.afterIntruder != outcome_.beforeIntruder;
     const auto position =
