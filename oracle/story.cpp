@@ -113,7 +113,7 @@ class Narrator {
 
   void add(Cycle cycle, std::string text, const std::vector<FlowRecord::Frame>& frames = {}) {
     Story::Step& step = steps_.emplace_back(Story::Step{cycle, node_, std::move(text), {}});
-    for (auto frame = frames.rbegin(); frame != frames.rend() && step.stack.size() < kMostFrames; ++frame) {
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
       if (!frame->thread.empty()) break;
       std::size_t depth = 1;
       const auto isNested = [&] {
@@ -127,6 +127,11 @@ class Narrator {
       } else if (std::next(frame) != frames.rend() || place.function == "main" || !place.file.empty()) {
         step.stack.push_back("called from " + place.text());  // but not the start-up code's call of main
       }
+    }
+    if (step.stack.size() > kMostFrames + 1) {
+      const std::size_t leftOut = step.stack.size() - kMostFrames;
+      step.stack.resize(kMostFrames);
+      step.stack.push_back(fmt::format("... {} more frames ...", leftOut));
     }
     if (!frames.empty() && !frames.front().thread.empty()) step.stack.push_back("on " + frames.front().thread);
   }

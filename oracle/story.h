@@ -14,7 +14,7 @@ struct Story {
     Cycle cycle;
     u16 node;
     std::string text;                // all of it safe to print
-    std::vector<std::string> stack;  // innermost first
+    std::vector<std::string> stack;  // innermost first; a line stands for the outer frames of a deep one
     SourcePlace place{};             // empty for an input
   };
 

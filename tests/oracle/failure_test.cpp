@@ -120,4 +120,16 @@ TEST_CASE("the story tells of an overwritten return address, and sums up nested 
              Contains("in TIMER2_OVF, nested 5 deep, which struck main at test.c:3"));
 }
 
+TEST_CASE("the story says how much of a deep stack it leaves out") {
+  const auto storyAtDepth = [](int depth) {
+    return told(caseOf({loadImage(compiled(R"(
+      __attribute__((noinline)) void dive(int left) { if (left == PORTB) abort(); dive(left - 1); PORTC = 1; }
+      int main(void) { dive()" + std::to_string(depth) +
+                                           "); return 0; }"))},
+                       ""));
+  };
+  CHECK_THAT(storyAtDepth(6), Contains("called from main") && !Contains("more frames"));
+  CHECK_THAT(storyAtDepth(20), Contains("  ... 15 more frames ...\n"));
+}
+
 }  // namespace micafuzz::testing
