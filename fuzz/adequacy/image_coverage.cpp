@@ -133,6 +133,10 @@ class CoverageDescriber {
       const Criterion criterion = pair.crossesContexts ? Criterion::InterContextUses : Criterion::Uses;
       const bool isCovered = record_.pairs.contains(pair);
       count(criterion, structure_.requirements.pairs.contains(pair), isCovered);
+      if (pair.crossesContexts) {
+        result_.sharedUses.push_back(
+            {variableAt(address), lineOf(placeOf(pair.definition)), lineOf(placeOf(pair.use)), isCovered});
+      }
       if (isCovered) continue;
       result_.gaps[criterion].push_back(
           {placeOf(pair.use), variableAt(address) + " is never read as stored by", lineOf(placeOf(pair.definition))});
@@ -160,6 +164,7 @@ class CoverageDescriber {
     for (u32 pc = 0; pc < program_.words(); pc += program_.at(pc).words) {
       const Instruction& instruction = program_.at(pc);
       if (!instruction.isExecutable()) continue;
+      if (countAt(pc).executed > 0) result_.executed.push_back(pc);
       const SourcePlace& place = code_.placeOf(pc);
       if (place.line != 0) result_.code.push_back({withShortNames(place), countAt(pc), instruction.isConditional()});
       if (place.offset != 0 || place.symbol.empty()) continue;

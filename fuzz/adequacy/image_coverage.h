@@ -28,6 +28,11 @@ struct ImageCoverage {
     std::size_t from, to;  // in `nodes`
     bool covered;
   };
+  // A store and a load in different contexts, each as `lineOf` gives it.
+  struct SharedUse {
+    std::string variable, store, load;
+    bool covered;
+  };
   // A requirement that no case meets. "`what` `other`" is a sentence.
   struct Gap {
     SourcePlace place;
@@ -55,6 +60,8 @@ struct ImageCoverage {
   std::vector<std::vector<TreeNode>> contexts;  // posting trees, breadth first
   std::vector<Node> nodes;                      // a routine's are together
   std::vector<Edge> edges;
+  std::vector<SharedUse> sharedUses;
+  std::vector<CodeAddress> executed;
   std::vector<Code> code;        // each instruction that has a source line
   std::vector<Entry> functions;  // those that have one
 };
