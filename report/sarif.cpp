@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core-avr/input.h"
+#include "report/kind_meanings.h"
 
 namespace micafuzz {
 namespace {
@@ -15,37 +16,6 @@ using SarifObject = nlohmann::ordered_json;
 
 constexpr const char* kSarifSchema =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-
-const std::map<std::string_view, std::string_view> kRuleDescriptions{
-    {"abort", "The firmware failed an assert or called abort"},
-    {"array-overrun", "A store went past the end of an array"},
-    {"assertion", "The firmware failed an assert"},
-    {"clobbered-register", "A handler returned with a register or a flag changed"},
-    {"dead-frame", "A handler stored into a frame that had returned"},
-    {"exit", "The firmware ended with a status other than 0"},
-    {"flash-busy", "Flash was needed while SPM had it disabled"},
-    {"golden-difference", "The output differs from the golden firmware's"},
-    {"handler-reentry", "A handler entered itself and changed what it was working on"},
-    {"hang", "The firmware stopped making progress"},
-    {"illegal-instruction", "The CPU met an opcode that it does not have"},
-    {"interleaving", "A handler came between two accesses to a variable"},
-    {"lost-update", "A stale value overwrote what a handler had written"},
-    {"lost-wakeup", "The CPU went to sleep with work posted"},
-    {"missed-compare", "A timer's compare register was set behind its count"},
-    {"mixed-members", "A value was made from old and new members of one object"},
-    {"outside-memory", "An access went outside memory"},
-    {"outside-program", "Execution left the program"},
-    {"return-address", "A return address was overwritten"},
-    {"shared-scratch", "A handler used a buffer or a device that was in use"},
-    {"specification", "The firmware broke its specification"},
-    {"stack-overflow", "A stack grew out of its place"},
-    {"task-queue-overflow", "A task was lost to a full queue"},
-    {"temp-corrupted", "A handler used TEMP amid an access to a 16-bit register"},
-    {"torn-read", "A handler changed a variable while it was being read"},
-    {"torn-stack-pointer", "An interrupt came between the halves of SP"},
-    {"torn-write", "A handler read a variable while it was being written"},
-    {"unexpected-reset", "The chip was reset"},
-    {"unhandled-interrupt", "An interrupt has no handler"}};
 
 // Section 3.11: braces mark placeholders, and "[text](address)" a link.
 SarifObject sarifMessage(std::string text) {
@@ -169,7 +139,7 @@ class SarifResults {
 
 SarifObject sarifRules(const SarifObject& results) {
   SarifObject rules = SarifObject::array();
-  for (const auto& [kind, description] : kRuleDescriptions) {
+  for (const auto& [kind, description] : kKindMeanings) {
     const std::string id(kind);
     if (std::none_of(results.begin(), results.end(), [&](const SarifObject& each) { return each["ruleId"] == id; }))
       continue;
