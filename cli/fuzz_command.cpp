@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cerrno>
 #include <chrono>
 #include <thread>
 
@@ -93,7 +94,7 @@ ExitStatus runAsFirstRank(const Arguments& arguments, const CampaignOptions& opt
       return options.seconds && std::chrono::steady_clock::now() - started >
                                     std::chrono::duration<double>(*options.seconds + kSecondsToEnd);
     });
-    writeHtmlReport(report, options, status, last);
+    writeHtmlReport(report, options, status, last, program_invocation_name);
   } catch (const InputError&) {
     print();
     throw;

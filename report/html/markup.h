@@ -1,23 +1,22 @@
-// The parts of report.html. It has no scripts and loads nothing.
+// Text from firmware and users, as the page shows it.
 #pragma once
 
 #include <string>
 #include <string_view>
-
-#include "fuzz/adequacy/image_coverage.h"
-#include "fuzz/campaign/campaign.h"
+#include "core-avr/image/image.h"
 
 namespace micafuzz {
 
 // For text and for attribute values.
 std::string htmlText(std::string_view text);
-
-std::string timelineFigure(const Finding& finding, const SchedulerNames& scheduler);
-// The lines around each place, or the instructions where the source is not at hand.
-std::string sourceListings(const Finding& finding);
-// The lines to make atomic, if the source is at hand.
-std::string fixListings(const Story& story);
-std::string flowGraphFigure(const ImageCoverage& coverage);
-std::string historyFigure(const std::vector<Checkpoint::Sample>& history, std::size_t edges);
+// Calls a handler as the source does: "ADC_vect" for the compiler's "__vector_21". Not yet escaped.
+std::string withHandlerNames(std::string_view text, const ChipDescription& chip);
+inline std::string htmlTextOfCode(std::string_view text, const ChipDescription& chip) {
+  return htmlText(withHandlerNames(text, chip));
+}
+// Without its folder, and not yet escaped.
+std::string fileNameOf(const Image& image);
+// Stands for a part that needs further runs, once the budget is spent.
+std::string noTimeFor(std::string_view part);
 
 }  // namespace micafuzz

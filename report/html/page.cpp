@@ -1,174 +1,170 @@
 #include "report/html/page.h"
 
 #include <fmt/format.h>
-
-#include <boost/property_tree/detail/xml_parser_utils.hpp>
+#include <fmt/ranges.h>
 
 #include "core-avr/input.h"
-#include "fuzz/adequacy/meter.h"
+#include "report/campaign_text.h"
+#include "report/html/coverage_sections.h"
+#include "report/html/finding_article.h"
+#include "report/html/history_figure.h"
+#include "report/html/level_words.h"
 #include "report/html/markup.h"
+#include "report/html/replay_command.h"
+#include "report/html/style.h"
+#include "report/html/timeline_figure.h"
 #include "sched/cancellation.h"
 #include "sched/files/units.h"
 
 namespace micafuzz {
 namespace {
 
-// Measuring is slow, so it gets a small share of what the search took.
-constexpr u64 kFewestMeasuredInstructions = 2'000'000;
-constexpr u64 kMeasuredInstructionsPerRun = 200;
-constexpr u64 kMostMeasuredInstructions = 100'000'000;
-constexpr u64 kMostAnalysisSteps = kAnalysisSteps / 10;
-constexpr Cycle kMeasuredAfterChange = 1 << 21;
 constexpr std::size_t kMostTimelines = 20;
 
-constexpr std::string_view kHead = R"(<!DOCTYPE html>
+constexpr std::string_view kPageFrame = R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>micafuzz report</title>
-<style>
-body { font: 15px/1.45 system-ui, sans-serif; color: #1c2330; max-width: 1040px; margin: 2em auto; padding: 0 1em }
-h2 { border-top: 1px solid #d5d9e0; padding-top: .8em; margin-top: 1.6em }
-table { border-collapse: collapse } th { text-align: left } td, th { padding: .15em 1em .15em 0; vertical-align: top }
-pre, code, .story td { font: 13px/1.4 ui-monospace, monospace } .story td:first-child { white-space: pre; color: #5b6575 }
-pre { background: #f5f6f8; padding: .6em; overflow-x: auto } mark { background: #ffe2a8 } small, .frame { color: #5b6575 }
-.frame { padding-left: 2em } .failure { color: #b3261e } .warning { color: #8a5a00 } td a { white-space: nowrap }
-.scroll { overflow: auto; max-height: 720px }
-svg text { font: 11px ui-monospace, monospace; fill: #1c2330 } svg path, svg polyline { fill: none }
-.main { fill: #e4e7ec } .handler { fill: #f4b6ae } .task { fill: #a9cdf5 } .asleep { fill: #f8f9fa; stroke: #d5d9e0 }
-.pin { stroke: #b3261e } .axis { stroke: #8892a2 } .edges { stroke: #1462b8; stroke-width: 2 }
-rect.covered { fill: #c5e6c9 } rect.missed { fill: #fff } rect.covered, rect.missed { stroke: #8892a2 }
-rect.atomic { stroke: #1c2330; stroke-width: 2 } path.covered { stroke: #1d7a34; opacity: .55 }
-path.missed { stroke: #b3261e; opacity: .3; stroke-dasharray: 3 3 } path:hover { opacity: 1; stroke-width: 3 }
-.show-missed:not(:checked) ~ div path.missed, .show-strikes:not(:checked) ~ div .preemption,
-.show-strikes:not(:checked) ~ div .resumption { display: none }
-</style></head><body>
+<title>{title} - micafuzz</title>
+<style>{style}</style></head><body>
+<header><h1>{title}</h1>{header}</header>
+<main>{main}</main></body></html>
 )";
 
-// For a part that needs further runs.
-std::string ifTimeAllows(std::string_view what, const auto& draw) try {
+std::string timelineIfAffordable(const Finding& finding, std::size_t number, const SchedulerNames& scheduler) try {
+  if (number > kMostTimelines)
+    return fmt::format("<p><small>Only the first {} have a timeline.</small></p>", kMostTimelines);
   throwIfCancelled();
-  return draw();
+  return timelineFigure(finding, scheduler);
 } catch (const Cancelled&) {
-  return fmt::format("<p><small>No time was left for {}.</small></p>\n", what);
+  return noTimeFor("the timeline");
 }
 
-std::string storyTable(const Finding& finding) {
-  std::string html = "<table class=story>";
-  for (const Story::Step& step : finding.story.steps) {
-    html += fmt::format("<tr><td>{}<td>{}{}", formatMoment(step.cycle, finding.test.clock),
-                        finding.test.motes.size() > 1 ? fmt::format("node {}: ", step.node) : "", htmlText(step.text));
-    for (const std::string& frame : step.stack) html += fmt::format("<div class=frame>{}</div>", htmlText(frame));
+std::vector<Reach> reachIfAffordable(const TestCase& given, const Checkpoint& checkpoint) try {
+  throwIfCancelled();
+  return reachOf(given, checkpoint.features);
+} catch (const Cancelled&) {
+  return {};
+}
+
+// Those that ask the least of the hardware come first.
+std::vector<ShownFinding> findingsToShow(const Report& report, Severity severity, const SchedulerNames& scheduler,
+                                         std::string_view program) {
+  std::vector<const Report::Entry*> entries = report.entries(severity);
+  std::ranges::stable_sort(entries, {}, [](const Report::Entry* entry) { return entry->finding.test.level; });
+  std::vector<ShownFinding> shown;
+  for (const Report::Entry* entry : entries) {
+    const std::size_t number = shown.size() + 1;
+    shown.push_back({entry->finding, number, replayCommandFor(program, report.folder() / entry->caseName),
+                     timelineIfAffordable(entry->finding, number, scheduler)});
   }
-  return html + "</table>\n";
+  return shown;
 }
 
-std::string fixParagraph(const Story& story) {
-  if (!story.fix) return story.lacksFix ? fmt::format("<p><b>Fix:</b> {}.</p>\n", kNoFix) : "";
-  const std::string also = story.fix->alsoRemovesText();
-  return fmt::format("<p><b>Fix:</b> {}.{}</p>\n", htmlText(story.fix->text()),
-                     also.empty() ? "" : fmt::format(" It also removes: {}.", htmlText(also)));
+std::string pageTitle(const TestCase& given) {
+  std::vector<std::string> names;
+  for (const MoteSetup& mote : given.motes) {
+    if (std::string name = fileNameOf(*mote.image); std::ranges::count(names, name) == 0)
+      names.push_back(std::move(name));
+  }
+  const std::string network = given.motes.size() > 1 ? fmt::format("{} motes: ", given.motes.size()) : "";
+  return htmlText(fmt::format("{}{}", network, fmt::join(names, ", ")));
 }
 
-std::string findingSection(const Report::Entry& entry, std::size_t number, const SchedulerNames& scheduler) {
-  const Finding& finding = entry.finding;
+std::string failureCount(const std::vector<ShownFinding>& failures) {
+  if (failures.empty()) return "<b class=clean>No failure found</b>";
+  const auto inField =
+      std::ranges::count(failures, Level::Physical, [](const ShownFinding& each) { return each.finding.test.level; });
+  const std::string which = failures.size() == 1 ? "which" : fmt::format("of which {}", inField);
+  return fmt::format("<b class=failed>{}{}</b>", counted(failures.size(), "failure"),
+                     inField == 0 ? "" : ", " + which + " can happen in the field");
+}
+
+std::string outcomeParagraphs(const std::vector<ShownFinding>& failures, std::size_t warnings,
+                              const CampaignOptions& options, const CampaignStatus& status) {
+  std::string html = "<p class=outcome>" + failureCount(failures);
+  if (warnings > 0) html += " &middot; " + counted(warnings, "warning");
+  if (status.suppressed > 0) html += fmt::format(" &middot; {} suppressed", status.suppressed);
+  html += fmt::format(
+      "</p><p>micafuzz made {} of up to {:g} s, with seed {}, and varied when interrupts and inputs come.</p>\n",
+      counted(status.runs, "run"), options.given.clock.secondsOf(options.given.duration), options.seed);
+  if (status.exhaustive)
+    html += fmt::format("<p>The {}.</p>\n", htmlText(exhaustiveLines(*status.exhaustive, options).front()));
+  for (const std::string& doubt : status.doubts)
+    html += fmt::format("<p class=doubt><b>This result says less than it seems to:</b> {}.</p>\n", htmlText(doubt));
+  return html;
+}
+
+std::string levelGuide(Level searched) {
   std::string html =
-      fmt::format("<h2 id=f{0}>{0}. <span class=failure>{1}</span> <small>assumes {2}</small></h2><p>{3}</p>\n", number,
-                  finding.failure.kind, nameOf(finding.test.level), htmlText(finding.failure.summary));
-  html +=
-      fmt::format("<p>{}Replay: <code>micafuzz replay {}</code></p>\n",
-                  finding.story.window == 0 ? "" : fmt::format("The window is {} cycles wide. ", finding.story.window),
-                  htmlText(entry.caseName));
-  if (number <= kMostTimelines)
-    html += ifTimeAllows("the timeline", [&] { return timelineFigure(finding, scheduler); });
-  return html + storyTable(finding) + sourceListings(finding) + fixParagraph(finding.story) +
-         fixListings(finding.story);
+      "<details><summary>How likely is a finding? The four levels</summary><p>Each finding has the first of these "
+      "levels at which the search could bring it about.</p><dl class=levels>";
+  for (const Level level : {Level::Physical, Level::Shifted, Level::Armed, Level::Any}) {
+    html += fmt::format(
+        "<dt><code>{0}</code><dd><b>{1}.</b> {2}{3}", nameOf(level), wordsFor(level).verdict, wordsFor(level).reason,
+        level <= searched ? ""
+                          : fmt::format(" <i>Not searched; that takes <code>--assume {}</code>.</i>", nameOf(level)));
+  }
+  return html + "</dl></details>\n";
 }
 
-std::string overview(const std::vector<const Report::Entry*>& entries, std::string_view severity) {
-  if (entries.empty()) return "";
-  std::string html = "<table><tr><th>Kind<th>Assumes<th>Where<th>What<th>Case";
-  for (std::size_t index = 0; index < entries.size(); ++index) {
-    const Finding& finding = entries[index]->finding;
-    html += fmt::format("<tr><td><a class={} {}>{}</a><td>{}<td>{}<td>{}<td><code>{}</code>\n", severity,
-                        finding.isWarning() ? "" : fmt::format("href=#f{}", index + 1), finding.failure.kind,
-                        nameOf(finding.test.level), htmlText(lineOf(finding.story.places.front())),
-                        htmlText(finding.failure.summary), htmlText(entries[index]->caseName));
+std::string contentsOf(const std::vector<ShownFinding>& failures, const std::vector<ShownFinding>& warnings,
+                       bool hasRequirements) {
+  std::string html = "<nav aria-label=Contents>";
+  if (failures.size() + warnings.size() > 1) {
+    html += "<ul class=findings>";
+    for (const ShownFinding& each : failures) html += findingLink(each);
+    for (const ShownFinding& each : warnings) html += findingLink(each);
+    html += "</ul>";
   }
-  return html + "</table>\n";
+  return html + fmt::format(
+                    "<p>What was tried: {}<a href=#coverage>Coverage</a> <a href=#source>Source</a> "
+                    "<a href=#flow>Flow graph</a></p></nav>\n",
+                    hasRequirements ? "<a href=#requirements>Requirements</a> " : "");
 }
 
-// The short ones come first, each up to a little after what made it new.
-std::vector<TestCase> casesToMeasure(const Report& report, const CampaignOptions& options,
-                                     const Checkpoint& checkpoint) {
-  std::vector<TestCase> cases{options.given};
-  cases.front().duration = std::min(options.given.duration, kMeasuredAfterChange / 2);
-  for (const Report::Entry* entry : report.entries(Severity::Failure)) cases.push_back(entry->finding.test);
-  for (const Corpus::Entry& entry : checkpoint.corpus) {
-    if (entry.novelty == Coverage::Novelty::Count) continue;
-    cases.push_back(entry.candidate.test);
-    cases.back().duration = std::min(entry.candidate.test.duration, entry.candidate.from + kMeasuredAfterChange);
-  }
-  std::ranges::stable_sort(cases, {}, &TestCase::duration);
-  return cases;
+std::string findingsSection(std::string_view opening, const std::vector<ShownFinding>& findings) {
+  std::string html(findings.empty() ? "" : opening);
+  for (const ShownFinding& each : findings) html += findingArticle(each);
+  return html;
 }
 
 std::string requirementSection(const Specification& specification, const std::vector<u64>& runs) {
-  std::string html = "<h2>Requirements</h2><table><tr><th>Requirement<th>Case<th>Runs that exercised it";
+  std::string html =
+      "<h2 id=requirements>Requirements</h2><table><tr><th>Requirement<th>Case<th>Runs that exercised it";
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const auto& [requirement, name] = specification.obligations()[index];
     html += fmt::format("<tr><td>{}<td>{}<td>{}", htmlText(requirement), htmlText(name),
-                        runs[index] == 0 ? "<span class=warning>never</span>" : std::to_string(runs[index]));
+                        runs[index] == 0 ? "<b class=failed>never</b>" : std::to_string(runs[index]));
   }
   return html + "</table>\n";
-}
-
-std::string coverageSection(const std::vector<TestCase>& cases, const CampaignOptions& options, u64 runs) {
-  const u64 instructions =
-      std::min(kFewestMeasuredInstructions + kMeasuredInstructionsPerRun * runs, kMostMeasuredInstructions);
-  std::string html =
-      "<h2>Flow graph</h2><p>This is measured on the corpus's shortest cases, up to a limit, so it shows less than "
-      "the campaign reached. <code>micafuzz coverage</code> on this folder measures all of them.</p>\n";
-  for (const ImageCoverage& image : measureCoverage(cases, {options.scheduler, instructions, kMostAnalysisSteps})) {
-    html += fmt::format("<h3>{}</h3><table>", htmlText(image.image));
-    for (const Criterion criterion : kCriteria) {
-      html += fmt::format("<tr><td>{}<td>{} of {}", nameOf(criterion), image.tallies[criterion].covered,
-                          image.tallies[criterion].total);
-    }
-    html += "</table>\n" + flowGraphFigure(image);
-  }
-  return html;
 }
 
 }  // namespace
 
-std::string htmlText(std::string_view text) {
-  return boost::property_tree::xml_parser::encode_char_entities(printable(text));
-}
-
 void writeHtmlReport(const Report& report, const CampaignOptions& options, const CampaignStatus& status,
-                     const Checkpoint& checkpoint) {
-  const std::vector<const Report::Entry*> failures = report.entries(Severity::Failure);
-  const std::vector<const Report::Entry*> warnings = report.entries(Severity::Warning);
+                     const Checkpoint& checkpoint, std::string_view program) {
+  // Time may run out, so the cheapest comes first.
+  std::vector<Reach> reaches = reachIfAffordable(options.given, checkpoint);
+  const std::vector<ShownFinding> failures = findingsToShow(report, Severity::Failure, options.scheduler, program);
+  const std::vector<ShownFinding> warnings = findingsToShow(report, Severity::Warning, options.scheduler, program);
+  const std::vector<ImageCoverage> sample = measureSample(report, options, checkpoint);
+
+  const bool hasRequirements = !status.obligations.empty();
+  const std::string header = outcomeParagraphs(failures, warnings.size(), options, status) +
+                             contentsOf(failures, warnings, hasRequirements) + levelGuide(options.level);
+  std::string main = findingsSection("<h2>Failures</h2>", failures);
+  main += findingsSection("<h2>Warnings</h2><p>These look like races, but no replay showed harm.</p>", warnings);
+  if (hasRequirements) main += requirementSection(*options.given.specification, status.obligations);
+  main += "<h2 id=coverage>Coverage</h2><p>A curve that still rises at its end asks for a longer search.</p>" +
+          historyFigure(checkpoint.history, status);
+  main += sourceSection(std::move(reaches), sample);
+  FlowFigures flowFigures;
+  main += flowSection(sample, options.given, flowFigures);
+
   OutputFile file(report.folder() / "report.html");
-  file.write(kHead);
-  file.write(fmt::format(
-      "<h1>{}</h1><p>Failures: {}. Warnings: {}. Suppressed: {}. {} runs of {}, assuming {}, with seed {}.</p>\n",
-      htmlText(std::filesystem::path(options.given.motes.front().image->name).filename().string()), failures.size(),
-      warnings.size(), status.suppressed, status.runs, formatTime(options.given.duration, options.given.clock),
-      nameOf(options.level), options.seed));
-  for (const std::string& doubt : status.doubts)
-    file.write(fmt::format("<p class=warning>Warning: {}.</p>\n", htmlText(doubt)));
-  file.write(overview(failures, "failure"));
-  for (std::size_t index = 0; index < failures.size(); ++index)
-    file.write(findingSection(*failures[index], index + 1, options.scheduler));
-  if (!warnings.empty())
-    file.write("<h2>Warnings</h2><p>No replay showed harm in these.</p>" + overview(warnings, "warning"));
-  if (!status.obligations.empty()) file.write(requirementSection(*options.given.specification, status.obligations));
-  file.write("<h2>Coverage over time</h2>" + historyFigure(checkpoint.history, status.edges));
-  file.write(ifTimeAllows("the flow graph", [&] {
-    return coverageSection(casesToMeasure(report, options, checkpoint), options, status.runs);
-  }));
-  file.write("</body></html>\n");
+  file.write(fmt::format(kPageFrame, fmt::arg("title", pageTitle(options.given)),
+                         fmt::arg("style", std::string(kPageStyle) + flowFigures.style()), fmt::arg("header", header),
+                         fmt::arg("main", main)));
   file.commit();
 }
 

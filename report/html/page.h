@@ -1,12 +1,12 @@
-// report.html: one page with a campaign's findings and coverage.
+// report.html: one page with a campaign's findings and coverage. It has no scripts and loads nothing.
 #pragma once
 
 #include "report/report.h"
 
 namespace micafuzz {
 
-// Throws InputError.
+// `program` is the name by which micafuzz was called. Throws InputError.
 void writeHtmlReport(const Report& report, const CampaignOptions& options, const CampaignStatus& status,
-                     const Checkpoint& checkpoint);
+                     const Checkpoint& checkpoint, std::string_view program);
 
 }  // namespace micafuzz

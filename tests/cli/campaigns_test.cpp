@@ -29,8 +29,8 @@ TEST_CASE("a race is reported with its variable, accesses, lines and window, and
   CHECK(eventsIn(replay, "failure").at(0)["summary"] == finding["summary"]);
 
   const std::string page = readFile(out / "report.html");
-  checkInOrder(page, {"torn-read", "class=timeline", "class=handler", "<mark>", "++milliseconds", "class=history",
-                      "class=flow"});
+  checkInOrder(page,
+               {"torn-read", "class=timeline", "TIMER2_COMP_vect", "++milliseconds", "class=history", "class=flow"});
   CHECK_THAT(page, !Contains("<script") && !Contains("src=") && !Contains("href=\"http"));
   CHECK_THAT(command({"coverage", out, "--criterion", "all-branches"}).output, Contains("all-inter-context-uses"));
 }
