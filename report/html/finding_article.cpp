@@ -31,9 +31,9 @@ std::string whereItFailed(const Finding& finding) {
   const MoteSetup& mote = moteThatFailed(finding);
   const SourcePlace& source = finding.story.places.front();
   const auto code = [&](const std::string& text) { return "<code>" + htmlTextOfCode(text, mote.chip()) + "</code>"; };
-  const std::string place = source.line == 0 || source.function.empty()
-                                ? code(lineOf(source))
-                                : code(fmt::format("{}:{}", source.file, source.line)) + " in " + code(source.function);
+  std::string place = source.line == 0 || source.function.empty()
+                          ? code(lineOf(source))
+                          : code(fmt::format("{}:{}", source.file, source.line)) + " in " + code(source.function);
   if (finding.test.motes.size() == 1) return place;
   return fmt::format("{} on mote {}, which runs {}", place, finding.failure.symptom.node,
                      htmlText(fileNameOf(*mote.image)));

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "core-avr/input.h"
-#include "report/campaign_text.h"
 #include "report/html/coverage_sections.h"
 #include "report/html/finding_article.h"
 #include "report/html/history_figure.h"
@@ -87,8 +86,12 @@ std::string outcomeParagraphs(const std::vector<ShownFinding>& failures, std::si
   html += fmt::format(
       "</p><p>micafuzz made {} of up to {:g} s, with seed {}, and varied when interrupts and inputs come.</p>\n",
       counted(status.runs, "run"), options.given.clock.secondsOf(options.given.duration), options.seed);
-  if (status.exhaustive)
-    html += fmt::format("<p>The {}.</p>\n", htmlText(exhaustiveLines(*status.exhaustive, options).front()));
+  if (status.exhaustive && status.exhaustive->isComplete) {
+    html += fmt::format("<p>Its exhaustive search is complete: up to {}, from {} to {}.</p>\n",
+                        counted(options.exhaustive->preemptions, "preemption"),
+                        formatTime(options.exhaustive->from, options.given.clock),
+                        formatTime(options.exhaustive->until, options.given.clock));
+  }
   for (const std::string& doubt : status.doubts)
     html += fmt::format("<p class=doubt><b>This result says less than it seems to:</b> {}.</p>\n", htmlText(doubt));
   return html;
