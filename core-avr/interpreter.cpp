@@ -17,8 +17,9 @@ u32 checksumOfRegisters(const CpuState& cpu) {
 LoggedStep Interpreter::beginLogging(const Instruction& instruction, Cycle start) const {
   LoggedStep step = stepAbout(loggedKindOf(instruction), cpu_.lastPc, start);
   if (!step.isAccess()) return step;
-  step.address = instruction.hasPointer() ? low16(cpu_.pair(instruction.r) + (instruction.step < 0 ? -1 : instruction.address()))
-                            : loggedAddressOf(instruction);
+  step.address = instruction.hasPointer()
+                     ? low16(cpu_.pair(instruction.r) + (instruction.step < 0 ? -1 : instruction.address()))
+                     : loggedAddressOf(instruction);
   if (step.address <= RAMEND_) step.before = cpu_.data[step.address];
   if (step.kind == LoggedStep::Store) step.stored = cpu_.data[instruction.d];
   return step;

@@ -60,8 +60,9 @@ void WatchedTrial::start(const TestCase& test, Watch watch, const Trial::Snapsho
 void WatchedTrial::beginWatch() {
   const u16 node = watch_.node;
   if (!watchers_.contains(node) && watchers_.size() == kMostIdleWatchers) watchers_.clear();
-  Watcher& watcher = watchers_.try_emplace(node, trial_.subject(), node, engine_, layoutOf(node), scheduler_).first->second;
-  (oracle_ = &watcher.oracle)->begin();
+  Watcher& watcher =
+      watchers_.try_emplace(node, trial_.subject(), node, engine_, layoutOf(node), scheduler_).first->second;
+  (oracle_ = &watcher.oracle)->begin(reader);
   if (listener != nullptr) (accesses_ = &watcher.accesses)->attach(*listener);
   watch_.from = kNever;
 }
@@ -121,8 +122,7 @@ std::optional<Failure> WatchedTrial::recall(const TestCase& test, Watch watch, s
 std::optional<Failure> WatchedTrial::reproduce(const TestCase& test, Watch watch, Symptom symptom) {
   const bool isHang = symptom.race == RaceKind::Hang;
   if (isHang || symptom.race == RaceKind::None) watch.from = kNever;
-  auto wanted =
-      std::exchange(isWanted, [=](Symptom each) { return each.place == symptom.place; });
+  auto wanted = std::exchange(isWanted, [=](Symptom each) { return each.place == symptom.place; });
   BOOST_SCOPE_EXIT_ALL(&) { isWanted = std::move(wanted); };
   for (Failure& failure : judge(test, watch, isHang)) {
     if (failure.symptom != symptom) continue;

@@ -44,6 +44,7 @@ class WatchedTrial {
 
   // Hears of each instruction from where the watch begins, on the interpreter.
   AccessListener* listener = nullptr;
+  LogReader* reader = nullptr;
   // As of the oracle's request.
   bool looksBriefly = false;
   // If it is set, a window or a stray step is judged only if this wants the failure that it would be.

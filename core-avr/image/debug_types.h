@@ -55,7 +55,7 @@ struct DebugTypes {
 
   std::vector<DataType> types{1};
   std::vector<Variable> variables;
-  std::vector<Variable> constants;  // those that have no place; `address` is the value
+  std::vector<Variable> constants;    // those that have no place; `address` is the value
   std::map<u32, Function> functions;  // by byte address
   std::map<std::string, i64> enumerators;
   std::string problem;  // why some DWARF could not be read

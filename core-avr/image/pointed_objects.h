@@ -24,7 +24,7 @@ class PointedObjects {
   struct Object {
     Extent extent;
     TypeId type;
-    u16 pointer;                                    // where that lies
+    u16 pointer;                                     // where that lies
     const DebugTypes::Variable* constant = nullptr;  // or what it is called
   };
 

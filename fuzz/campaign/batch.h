@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "fuzz/search/account.h"
 #include "fuzz/search/coverage.h"
 #include "oracle/failure.h"
 #include "sched/files/case_file.h"
@@ -22,6 +23,8 @@ struct Candidate {
   bool addsNoise = false;  // to the sensors
   Cycle lookBack = 0;      // events from this long before `from` can be held until then
 };
+
+constexpr u64 kRunsPerBatch = 128;
 
 struct Batch {
   enum class Kind : u8 {
@@ -49,6 +52,7 @@ struct Knowledge {
   Coverage coverage;
   KnownSymptoms symptoms{};
   Bytes tries = Bytes(kPlacements);  // by a hash of the window and of what strikes it
+  Account account{};
 };
 
 struct BatchResult {
@@ -73,6 +77,8 @@ struct BatchResult {
   u64 unmodelled = 0;                 // by Feature
   std::vector<u64> obligations;       // of the specification: the runs that met each
   std::vector<std::string> doubts{};  // of the specification, about the given case
+  Account account{};
+  bool leftUnstruck = false;  // of the windows that no other candidate has shown
 };
 
 }  // namespace micafuzz

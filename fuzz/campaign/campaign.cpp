@@ -28,7 +28,7 @@ constexpr std::size_t kMostSamples = 512;
 
 void runBatch(Runner& runner, const Batch& batch) {
   if (batch.kind == Batch::Kind::AsGiven) {
-    runner.startParent(batch.candidate.test, {}, 0);
+    runner.startParent(batch.candidate.test, {}, 0, {});
     runner.runUntil(kNever);
     runner.judge({{}, 0, 0, 0}, true);
   } else if (batch.kind == Batch::Kind::Evolve) {
@@ -220,6 +220,7 @@ class Campaign {
         lastingDoubts_.insert(fmt::format("the firmware uses {}, which is not modelled", describe(Feature{feature})));
     }
     std::ranges::transform(result.obligations, obligations_, obligations_.begin(), std::plus{});
+    knowledge_.account.add(result.account);
     for (const auto& [index, tries] : result.tries)
       knowledge_.tries[index] = low(std::min(knowledge_.tries[index] + tries, 0xFF));
     for (BatchResult::Novel& novel : result.novel)

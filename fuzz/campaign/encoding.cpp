@@ -71,11 +71,15 @@ nlohmann::json encode(const BatchResult& result) {
           result.leftUntried,
           result.unmodelled,
           result.obligations,
-          result.doubts};
+          result.doubts,
+          encode(result.account),
+          result.leftUnstruck};
 }
 
 BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
-  BatchResult result{fields[0], {}, {}, fields[3], fields[4], fields[5], fields[6], fields[7], fields[8]};
+  BatchResult result{fields[0], {},        {},        fields[3], fields[4],
+                     fields[5], fields[6], fields[7], fields[8], decodeAccount(fields[9], given),
+                     fields[10]};
   for (const nlohmann::json& novel : fields[1])
     result.novel.push_back({decodeCandidate(novel["candidate"], given), novel["features"]});
   for (const nlohmann::json& failing : fields[2]) {
@@ -89,6 +93,24 @@ BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
 }
 
 }  // namespace
+
+nlohmann::json encode(const Account& account) {
+  nlohmann::json encoded = nlohmann::json::array();
+  for (const auto& [window, facts] : account.facts)
+    encoded.push_back({window.node, window.address, window.from, window.to, window.against, facts});
+  return encoded;
+}
+
+Account decodeAccount(const nlohmann::json& encoded, const TestCase& given) {
+  Account account;
+  for (const nlohmann::json& each : encoded) {
+    const WindowId window{each.at(0), each.at(1), each.at(2), each.at(3), Vector{each.at(4).get<u8>()}};
+    if (window.node >= given.motes.size() || window.against >= given.motes[window.node].chip().vectorCount())
+      throw InputError("the mote or its vector does not exist");
+    account.facts[window] = each.at(5);
+  }
+  return account;
+}
 
 nlohmann::json encode(const Candidate& candidate) {
   nlohmann::json encoded = encode(candidate.test);

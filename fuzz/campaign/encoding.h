@@ -7,6 +7,8 @@
 
 namespace micafuzz {
 
+nlohmann::json encode(const Account& account);
+Account decodeAccount(const nlohmann::json& encoded, const TestCase& given);
 nlohmann::json encode(const Candidate& candidate);
 // Throws InputError or what nlohmann::json does.
 Candidate decodeCandidate(const nlohmann::json& encoded, const TestCase& given);

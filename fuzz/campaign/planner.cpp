@@ -3,7 +3,7 @@
 namespace micafuzz {
 namespace {
 
-constexpr u64 kRunsPerBatch = 128;
+constexpr u64 kSweepBatches = 4;  // a sweep may take so many, as long as it has new windows
 constexpr std::size_t kMostCandidates = 512;
 constexpr std::size_t kMostMotesOfAnImage = 4;
 constexpr unsigned kMostPlacements = 3;  // each in a window of its own
@@ -64,7 +64,7 @@ std::vector<Batch> Planner::planRound(std::size_t widest, u64 runsLeft) {
   for (; runsLeft > 0 && batches.size() < std::min<u64>(widest, rounds_ - 1); runsLeft -= batches.back().runs) {
     Batch& batch = batches.emplace_back(next());
     batch.seed = random_.next();
-    batch.runs = std::min(runsLeft, kRunsPerBatch);
+    batch.runs = std::min(runsLeft, kRunsPerBatch * (batch.kind == Batch::Kind::Sweep ? kSweepBatches : 1));
   }
   return batches;
 }
@@ -85,7 +85,7 @@ void Planner::noteNovel(Candidate candidate, Coverage::Novelty novelty) {
 
 void Planner::noteDone(const Batch& batch, const BatchResult& result) {
   const Candidate& candidate = batch.candidate;
-  if (batch.kind == Batch::Kind::Follow && result.leftUntried && candidate.salt == 0)
+  if (batch.kind == Batch::Kind::Follow && (result.leftUnstruck || (result.leftUntried && candidate.salt == 0)))
     candidates_[0].push_back(candidate);
   if (batch.kind != Batch::Kind::Sweep) return;
   const auto slice = [&](Cycle from, Cycle until) { return Candidate{candidate.test, candidate.node, from, until}; };

@@ -43,6 +43,7 @@ struct InterruptEvent {
   Cycle frameStart = 0;
   // Filled in when it is served.
   Cycle firedAt = 0;  // later than `due` if the case holds it already
+  Cycle servedAt = 0;
   bool woke = false;
   std::optional<u32> starter{};  // the event whose code started the device, by its place in the run
 };

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "core-avr/random.h"
+#include "fuzz/inputs/comparisons.h"
 #include "fuzz/inputs/tinyos/packets.h"
-#include "fuzz/search/survey.h"
 
 namespace micafuzz {
 

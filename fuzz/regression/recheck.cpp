@@ -110,7 +110,7 @@ class Recheck {
       for (const Race::Access& access : race.value().accesses) until = std::max(until, access.moment.cycle);
     }
     const Cycle end = aimer_.timeIn(aimed, until) + (until - from) + margin;
-    runner_.start(test, {node_, earlierBy(aimer_.timeIn(aimed, from), margin)});
+    runner_.start(test, {node_, earlierBy(aimer_.timeIn(aimed, from), margin)}, {});
     runner_.watchUntil(end, kNever / 2);
     runner_.runUntil(wasHang ? end : kNever);
     runner_.judge({}, true);
@@ -129,7 +129,7 @@ class Recheck {
     tryShot(prolonged(best), best, kAroundPlace);
 
     const std::vector<Aimer::Strike>& strikes = aimer_.strikes();
-    runner_.startParent(best.test, {}, 0);
+    runner_.startParent(best.test, {}, 0, {});
     for (std::size_t index = 0; index < strikes.size() && !same_; ++index) {
       runner_.runUntil(earlierBy(dueOf(index), 2 * kAroundStrike));
       runner_.takeSnapshot();
@@ -157,7 +157,7 @@ class Recheck {
     std::vector<Reseed> last(best.test.seeds.begin() + std::ssize(parent.seeds), best.test.seeds.end());
     const bool hasOwn = !last.empty();
     if (!hasOwn) last = {{from, 0}};
-    runner_.startParent(parent, {}, 0);
+    runner_.startParent(parent, {}, 0, {});
     runner_.runUntil(earlierBy(aimer_.timeIn(best, last.front().time), kAroundPlace));
     runner_.takeSnapshot();
     Random& random = runner_.random();

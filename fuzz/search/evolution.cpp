@@ -17,7 +17,7 @@ constexpr u64 kMostWatchedSteps = 500'000;
 
 // Runs on from `from` for a bounded amount of work.
 std::vector<Profile> profile(Runner& runner, const TestCase& parent, Cycle from, u64 work) {
-  runner.startParent(parent, {}, from);
+  runner.startParent(parent, {}, from, {});
   runner.runUntil(from);
   std::vector<Profile> profiles(parent.motes.size());
   const EventSink noteSent = [&](const Event& event) {
@@ -42,9 +42,9 @@ std::vector<Profile> profile(Runner& runner, const TestCase& parent, Cycle from,
 // Where a candidate was new, the firmware may have looked for more.
 std::vector<ComparedValue> comparisonsOf(Runner& runner, const Candidate& candidate) {
   if (runner.isSpent()) return {};
-  runner.start(candidate.test, {candidate.node, candidate.from});
+  runner.start(candidate.test, {candidate.node, candidate.from}, {.listener = &runner.comparisons()});
   runner.watchUntil(candidate.from + kAfterChange, kStepsForInput);
-  std::vector<ComparedValue> met = std::move(runner.survey().observations.comparisons);
+  std::vector<ComparedValue> met = runner.comparisons().take();
   runner.judge({{}, candidate.node, candidate.from, candidate.from}, false);
   return met;
 }
@@ -63,8 +63,9 @@ void evolve(Runner& runner, const Batch& batch) {
     const Mutant mutant = mutator.mutate(random.oneIn(4) ? batch.candidate.test : best, comparisons);
     const Cycle from = mutant.firstChange - std::min(mutant.firstChange, kBeforeChange);
     const Cycle span = std::max(profiles.front().end - std::min(from, profiles.front().end), kShortestTail);
-    runner.start(mutant.test, {mutant.node, from});
-    if (!mutant.actsLater) runner.mostlyWatchUntilAsleep(mutant.lastChange + kUntilReceived);
+    const bool compares = mutant.hasNewInput || mutant.actsLater;
+    runner.start(mutant.test, {mutant.node, from}, {.listener = compares ? &runner.comparisons() : nullptr});
+    if (!mutant.actsLater) runner.mostlyListenUntilAsleep(mutant.lastChange + kUntilReceived);
     // Most harm shows quickly, so long watches and long tails are the exception.
     const u64 fewestSteps = mutant.hasNewInput ? kStepsForInput : kFewestWatchedSteps;
     const u64 steps = random.logBetween(fewestSteps, random.oneIn(16) ? kMostWatchedSteps : 4 * fewestSteps);
@@ -72,7 +73,7 @@ void evolve(Runner& runner, const Batch& batch) {
         random.logBetween(kShortestTail, random.oneIn(16) ? batch.candidate.test.duration + kShortestTail : 2 * span);
     runner.watchUntil(mutant.lastChange + random.logBetween(kAfterChange / 64, kAfterChange), steps);
     runner.runUntil(mutant.lastChange + tail);
-    std::vector<ComparedValue> met = std::move(runner.survey().observations.comparisons);
+    std::vector<ComparedValue> met = runner.comparisons().take();
     const Candidate asCandidate{{}, mutant.node, from, mutant.lastChange + kAfterChange};
     const bool gotFurther = runner.judge(asCandidate, random.oneIn(32)) >= Coverage::Novelty::Edge;
     if (gotFurther) best = mutant.test;
@@ -86,7 +87,7 @@ void guessBlindly(Runner& runner, const Batch& batch) {
   // Its runs are long, and a batch that ended early would spend more of them on the profile.
   while (runner.result().runs < batch.runs) {
     const Mutant guess = mutator.guess(batch.candidate.test);
-    runner.start(guess.test, {guess.node, guess.firstChange - std::min(guess.firstChange, kBeforeChange)});
+    runner.start(guess.test, {guess.node, guess.firstChange - std::min(guess.firstChange, kBeforeChange)}, {});
     runner.watchUntil(kNever, kNever / 2);
     runner.judge({}, true);
   }

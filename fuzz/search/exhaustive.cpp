@@ -38,18 +38,13 @@ class Page {
   std::vector<Item> items_;
 };
 
-class Enumeration {
+class Enumeration final : private AccessListener {
  public:
   Enumeration(Runner& runner, const std::function<bool(BatchResult&)>& goOn)
       : runner_(runner),
         goOn_(goOn),
         scope_(*runner.options().exhaustive),
-        given_(runner.options().given.motes[scope_.node]) {
-    runner_.survey().onRecordedStep = [this](const WatchState& state, const WatchedStep& step) { note(state, step); };
-  }
-  Enumeration(const Enumeration&) = delete;
-  Enumeration& operator=(const Enumeration&) = delete;
-  ~Enumeration() { runner_.survey().onRecordedStep = nullptr; }
+        given_(runner.options().given.motes[scope_.node]) {}
 
   ExhaustiveTally run() {
     TestCase root = runner_.options().given;
@@ -93,8 +88,9 @@ class Enumeration {
     return cpu.now >= scope_.from && cpu.now < scope_.until;
   }
 
-  void note(const WatchState& state, const WatchedStep& step) {
+  void stepped(const WatchState& state, const WatchedStep& step) override {
     const CpuState& cpu = state.cpu;
+    if (step.stores && step.address < state.chip.sramStart) runner_.noteSources(scope_.node);
     if (!isInScope(state, step) || cpu.flags[I] == 0 || cpu.justEnabled) return;
     instructions_.set(cpu.pc);
     choices_.boundaries.offer(cpu.now);
@@ -103,12 +99,10 @@ class Enumeration {
     rootVisits_.back().second = cpu.now;
   }
 
-  // The survey's lists would grow with the run.
+  // The survey's list would grow with the run.
   void takeEvents() {
-    Observations& observations = runner_.survey().observations;
-    for (const InterruptEvent& event : std::exchange(observations.events, {})) choices_.events.offer(event);
-    observations.kinds.clear();
-    observations.samples.clear();
+    for (const InterruptEvent& event : std::exchange(runner_.survey().observations.events, {}))
+      choices_.events.offer(event);
   }
 
   void runUntil(Cycle limit) {
@@ -120,9 +114,8 @@ class Enumeration {
   bool hasMetState(const Node& node) {
     const Mote& mote = runner_.simulation().mote(scope_.node);
     const Platform::Bulk bulk = mote.board().bulk();
-    if (runner_.simulation().moteCount() > 1 || !runner_.options().golden.images.empty() ||
-        !bulk.flash.empty() || !bulk.devices.serialFlash.empty() || !bulk.devices.externalSram.empty() ||
-        node.test.specification) {
+    if (runner_.simulation().moteCount() > 1 || !runner_.options().golden.images.empty() || !bulk.flash.empty() ||
+        !bulk.devices.serialFlash.empty() || !bulk.devices.externalSram.empty() || node.test.specification) {
       return false;
     }
     const u64 hash = mote.hashOfLiveState();
@@ -137,7 +130,8 @@ class Enumeration {
     const bool isRoot = node.firstDecision == kNever;
     const Watch watch{scope_.node, isRoot ? 0 : std::min(node.firstDecision, lastEntry(node.firstDecision))};
     spInFunction_.reset();
-    isRoot ? runner_.startParent(node.test, watch, 0) : runner_.start(node.test, watch, true);
+    const Runner::Look look{Survey::Records::Events, this};
+    isRoot ? runner_.startParent(node.test, watch, 0, look) : runner_.start(node.test, watch, look);
     choices_ = {Page<Cycle>(page), Page<InterruptEvent>(page)};
     runUntil(node.last.first);
     const Cycle until = std::min(scope_.until, node.test.duration);
@@ -149,7 +143,7 @@ class Enumeration {
       runUntil((now / grid + 1) * grid);
       if (node.held.empty() && merges()) return true;
     }
-    runner_.watchUntil(until + kAfterScope, runner_.survey().steps() + kStepsAfterScope);
+    runner_.watchUntil(until + kAfterScope, kStepsAfterScope);
     runner_.runUntil(kNever);
     takeEvents();
     return false;

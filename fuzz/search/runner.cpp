@@ -9,12 +9,14 @@ namespace {
 // Work is counted in translated instructions, so that where a batch ends does not depend on the machine.
 constexpr u64 kWorkPerBatch = 24'000'000;
 constexpr u64 kWorkPerWatchedStep = 24;
+constexpr u64 kWorkPerLoggedStep = 12;
 constexpr u64 kWorkPerReplayedStep = 64;
 constexpr u64 kWorkPerInterrupt = 200;
 constexpr u64 kWorkPerStart = 5000;
 
 constexpr Cycle kWatchedStride = 2048;
 constexpr u64 kStepsBetweenSnapshots = 4096;
+constexpr u64 kSnapshotsPerDoubling = 24;
 constexpr u64 kRunsPerLongWatch = 8;
 constexpr std::size_t kMoteSnapshots = 128;  // shared among the motes
 constexpr Cycle kLongerLook = 1 << 22;
@@ -36,7 +38,7 @@ Runner::MoteSensor::MoteSensor(Runner& runner, u16 node)
     : runner_(runner), node_(node), mote_(runner.simulation().mote(node)) {
   mote_.cpu().probes().flow = this;
   mote_.onHoldable = [this](Upcoming event, Cycle now) {
-    if (runner_.watch_.node == node_ && now >= runner_.watch_.from) runner_.survey_.cameDue(event, now);
+    if (runner_.watch_.node == node_ && runner_.survey_.recordsEvents()) runner_.survey_.cameDue(event, now);
     if (runner_.profiles != nullptr && event.period > 1)
       (*runner_.profiles)[node_].holdable(event, now, runner_.random_);
   };
@@ -44,11 +46,12 @@ Runner::MoteSensor::MoteSensor(Runner& runner, u16 node)
 
 void Runner::MoteSensor::noteDevices() {
   if (runner_.profiles != nullptr) (*runner_.profiles)[node_].noteDevices(mote_);
-  if (runner_.watch_.node == node_ && !mote_.cpu().probes().steps.empty()) sources.note(mote_);
+  if (runner_.watch_.node == node_ && runner_.survey_.recordsEvents()) sources.note(mote_);
 }
 
 void Runner::MoteSensor::interrupted(const CpuState& cpu, Vector vector) {
   runner_.work_ += kWorkPerInterrupt;
+  if (runner_.watch_.node == node_ && runner_.survey_.recordsEvents()) runner_.survey_.entered(cpu, vector);
   runner_.noteFeature(runner_.coverage_.strikeFeature(node_, vector, cpu.pc));
   if (runner_.profiles != nullptr) (*runner_.profiles)[node_].interrupted(vector, cpu.now, runner_.random_);
   noteDevices();
@@ -65,10 +68,11 @@ Runner::Runner(const CampaignOptions& options)
     : options_(options),
       root_(options.given),
       trial_(options.given, options.golden, options.engine, options.scheduler),
-      survey_([this](Coverage::Trait trait, u64 value) { noteTrait(trait, value); }),
+      traits_(std::bind_front(&Runner::noteTrait, this)),
+      comparisons_(std::bind_front(&Runner::noteTrait, this, Coverage::Trait::ComparedValue)),
       coverage_(simulation()) {
   root_.level = std::max(options.level, Level::Shifted);
-  trial_.listener = &survey_;
+  trial_.reader = this;
   trial_.looksBriefly = true;
   trial_.isWanted = [this](Symptom symptom) { return isNews(symptom, trial_.trial().levelNeeded()); };
   for (std::size_t node = 0; node < root_.motes.size(); ++node) sensors_.emplace_back(*this, low16(node));
@@ -82,16 +86,17 @@ void Runner::beginBatch(const Knowledge& knowledge, const Batch& batch) {
   result_ = {};
   mostRuns_ = batch.runs;
   work_ = 0;
+  mostWork_ = kWorkPerBatch;
   profiles = nullptr;
   snapshots_.clear();
-  survey_.forgetSharedLocals();
+  survey_.forgetSharing();
   for (MoteSensor& sensor : sensors_) sensor.sources = {};
 }
 
 // However long the firmware's runs are, a batch makes a few.
 bool Runner::isSpent() const {
   constexpr u64 kFewestRuns = 4;
-  return result_.runs >= mostRuns_ || (work_ > kWorkPerBatch && result_.runs >= kFewestRuns);
+  return result_.runs >= mostRuns_ || (work_ > mostWork_ && result_.runs >= kFewestRuns);
 }
 
 void Runner::noteFeature(u64 feature) {
@@ -100,11 +105,34 @@ void Runner::noteFeature(u64 feature) {
   }
 }
 
-void Runner::noteTrait(Coverage::Trait trait, u64 value) {
+void Runner::noteTrait(Coverage::Trait trait, u64 value, Cycle time) {
   const u64 feature = coverage_.traitFeature(watch_.node, trait, value);
-  if (firstNewTraitAt_ == 0 && !coverage_.has(feature))
-    firstNewTraitAt_ = simulation().mote(watch_.node).cpuState().now;
+  if (coverage_.has(feature)) return;
+  if (firstNewTraitAt_ == 0 || time < firstNewTraitAt_) firstNewTraitAt_ = time;
   noteFeature(feature);
+}
+
+void Runner::began() {
+  survey_.began();
+  traits_.began();
+}
+
+void Runner::read(const AccessRecord& record, const VariableLayout& layout, AccessRecord::Index from,
+                  AccessRecord::Index end) {
+  work_ += kWorkPerLoggedStep * (end - from);
+  survey_.read(record, layout, from, end);
+  traits_.read(record, layout, from, end);
+}
+
+u16 Runner::accountedNode(u16 node) const {
+  return low16(std::ranges::find(root_.motes, root_.motes[node].image, &MoteSetup::image) - root_.motes.begin());
+}
+
+bool Runner::hasStruck(const WindowId& window) const {
+  return std::ranges::any_of(std::array{&knowledge_->account, &result_.account}, [&](const Account* account) {
+    const auto found = account->facts.find(window);
+    return found != account->facts.end() && found->second >= Account::Struck;
+  });
 }
 
 unsigned Runner::tries(u64 key) const {
@@ -122,6 +150,7 @@ void Runner::extendRootSnapshots(Cycle until) {
   if (rootHasEnded_ || next() > until) return;
   const u64 workBefore = work_;
   std::vector<Profile>* const profiled = std::exchange(profiles, nullptr);
+  survey_.stop();
   trial_.start(root_, watch_ = {}, rootSnapshots_.empty() ? nullptr : &rootSnapshots_.back());
   while (!rootHasEnded_ && next() <= until) {
     runUntil(next());
@@ -138,25 +167,25 @@ const Trial::Snapshot* Runner::snapshotFor(const TestCase& test, Cycle notAfter)
   return lastFitting(rootSnapshots_, root_, test, notAfter);
 }
 
-void Runner::start(const TestCase& test, Watch watch, Cycle notAfter, bool recordsWindows) {
+void Runner::start(const TestCase& test, Watch watch, Cycle notAfter, Look look) {
   const Trial::Snapshot* snapshot = snapshotFor(test, notAfter);
   trial_.start(test, watch_ = watch, snapshot);
-  survey_.begin(simulation().mote(watch.node), simulation().test().motes[watch.node], recordsWindows);
+  trial_.listener = look.listener;
+  comparisons_.begin();
+  survey_.prepare(simulation().mote(watch.node), simulation().test().motes[watch.node], look.records);
   newFeatures_.clear();
   firstNewTraitAt_ = 0;
-  mayRestFrom_ = kNever;
+  mayRestFrom_ = aimedAt_ = kNever;
   for (MoteSensor& sensor : sensors_) sensor.awakeSince.reset();
   work_ += kWorkPerStart * test.motes.size();
 }
 
-void Runner::start(const TestCase& test, Watch watch, bool recordsWindows) {
-  start(test, watch, watch.from, recordsWindows);
-}
+void Runner::start(const TestCase& test, Watch watch, Look look) { start(test, watch, watch.from, look); }
 
-void Runner::startParent(const TestCase& test, Watch watch, Cycle notAfter) {
+void Runner::startParent(const TestCase& test, Watch watch, Cycle notAfter, Look look) {
   snapshots_.clear();
   parent_ = test;
-  start(test, watch, notAfter, true);
+  start(test, watch, notAfter, look);
 }
 
 // When there are too many, every other one goes.
@@ -183,16 +212,17 @@ u64 Runner::instructions() {
 
 void Runner::runUntil(Cycle limit, const EventSink& sink) {
   limit = std::min(limit, lastCycle());
-  const u64 before = instructions() + kWorkPerWatchedStep * survey_.steps();
+  const u64 before = instructions();
   if (simulation().now() < limit && !trial_.trial().finished()) {
     trial_.runUntil(limit, sink);
     // Its clock stands still from here on, so a golden run must not be left halfway.
     if (simulation().finished() && !trial_.trial().finished()) trial_.runUntil(kNever, sink);
   }
-  work_ += instructions() + kWorkPerWatchedStep * survey_.steps() - before;
+  work_ += (instructions() - before) *
+           (simulation().mote(watch_.node).cpu().probes().steps.empty() ? 1 : kWorkPerWatchedStep);
 }
 
-void Runner::mostlyWatchUntilAsleep(Cycle after) {
+void Runner::mostlyListenUntilAsleep(Cycle after) {
   if (!random_.oneIn(kRunsPerLongWatch)) mayRestFrom_ = after;
 }
 
@@ -200,23 +230,23 @@ void Runner::watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots) {
   runUntil(watch_.from);
   Mote& mote = simulation().mote(watch_.node);
   const CpuState& cpu = mote.cpuState();
-  const u64 before = cpu.instructions - survey_.steps();
+  const u64 before = cpu.instructions;
   const auto steps = [&] { return cpu.instructions - before; };
   const auto goesOn = [&] {
     if (isOver() || cpu.activity == Activity::Stopped) return false;
-    return simulation().now() < until && steps() < mostSteps;
+    return simulation().now() < until && steps() < mostSteps && !survey_.isFull();
   };
   for (u64 nextSnapshot = 0; goesOn();) {
     if (takesSnapshots && steps() >= nextSnapshot) {
       takeSnapshot();
-      nextSnapshot = steps() + kStepsBetweenSnapshots;
+      nextSnapshot = steps() + std::max(kStepsBetweenSnapshots, steps() / kSnapshotsPerDoubling);
     }
     const bool rests = cpu.activity == Activity::Sleeping && mote.cpu().nextActivity() > cpu.now;
     if (rests && cpu.now > mayRestFrom_) trial_.stopListening();
     // In a network another mote may wake this one.
     const Cycle now = simulation().now();
     const Cycle idleUntil = std::clamp(mote.cpu().nextActivity(), now, now + kLongerLook);
-    const Cycle end = idleUntil + kWatchedStride;
+    const Cycle end = idleUntil + std::max(kWatchedStride, steps() / kSnapshotsPerDoubling);
     runUntil(std::min(end, until));
   }
   sensors_[watch_.node].sources.note(mote);
@@ -250,6 +280,24 @@ void Runner::judgeRaces(const TestCase& test, Level level) {
     // What a hint lacks lies in the past.
     const Cycle lookBack = race.severity == Severity::Hint ? std::min(watch_.from, kLongerLook) : 0;
     addFailing(std::move(failing), {watch_.node, watch_.from - lookBack}, failureOf(race));
+  }
+}
+
+void Runner::noteAccount(bool hasFailed) {
+  const u16 node = accountedNode(watch_.node);
+  const std::vector<Observations::Strike>& strikes = survey_.observations.strikes;
+  const auto aimed = std::ranges::lower_bound(strikes, aimedAt_, {}, &Observations::Strike::time);
+  for (auto [time, window] : strikes) {
+    window.node = node;
+    if (!hasFailed || (aimed != strikes.end() && time == aimed->time))
+      result_.account.facts[window] |= hasFailed ? Account::Failed : Account::Struck;
+  }
+  for (const Race& race : trial_.races()) {
+    if (race.against == RESET_vect || race.address == 0 || race.accesses.size() < 3) continue;
+    const WindowId window{node, accountedAddressOf(trial_.layoutOf(node), race.address),
+                          race.accesses.front().moment.pc, race.accesses.back().moment.pc, race.against};
+    result_.account.facts[window] |=
+        Account::Open | (race.severity == Severity::Failure ? Account::Failed : Account::Warned);
   }
 }
 
@@ -297,6 +345,8 @@ void Runner::lookForHang(TestCase test, bool isNew) {
 Coverage::Novelty Runner::judge(Candidate asCandidate, bool looksForHang) {
   ++result_.runs;
   trial_.judgeWatch();
+  survey_.stop();
+  sensors_[watch_.node].sources.everEnabled |= simulation().mote(watch_.node).isDriven() ? 0 : survey_.everEnabled();
   work_ += kWorkPerReplayedStep * trial_.takeReplayedSteps();
   Trial& trial = trial_.trial();
   const Simulation& run = simulation();
@@ -318,6 +368,7 @@ Coverage::Novelty Runner::judge(Candidate asCandidate, bool looksForHang) {
     }
   }
   judgeRaces(run.test(), level);
+  noteAccount(trial.symptom().has_value());
   if (const std::optional<Symptom> symptom = trial.symptom()) {
     if (!isNews(*symptom, level)) return Coverage::Novelty::None;
     TestCase failing = run.test();
@@ -341,7 +392,9 @@ Coverage::Novelty Runner::judge(Candidate asCandidate, bool looksForHang) {
     result_.novel.push_back({std::move(asCandidate), newFeatures_});
   }
   const bool isNew = novelty >= Coverage::Novelty::Flow;
+  const std::size_t failingBefore = result_.failing.size();
   if ((looksForHang || isNew) && !trial.finished()) lookForHang(run.test(), isNew);
+  if (result_.failing.size() > failingBefore) noteAccount(true);
   return novelty;
 }
 

@@ -7,14 +7,22 @@
 
 #include "fuzz/campaign/batch.h"
 #include "fuzz/campaign/options.h"
+#include "fuzz/inputs/comparisons.h"
 #include "fuzz/search/profile.h"
 #include "fuzz/search/survey.h"
+#include "fuzz/search/traits.h"
 #include "oracle/watched_trial.h"
 
 namespace micafuzz {
 
-class Runner {
+class Runner final : private LogReader {
  public:
+  // What is learned from a run, beside its features.
+  struct Look {
+    Survey::Records records = Survey::Records::Nothing;
+    AccessListener* listener = nullptr;  // it takes the interpreter
+  };
+
   explicit Runner(const CampaignOptions& options);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
@@ -23,19 +31,22 @@ class Runner {
   BatchResult endBatch() { return std::move(result_); }
   // The batch has used its runs or its share of work.
   bool isSpent() const;
+  // After a long look at a run, so that it is worth its cost.
+  void allowWorkAgain() { mostWork_ += 2 * work_; }
 
   // Later runs may start from the snapshots of a parent.
-  void startParent(const TestCase& test, Watch watch, Cycle notAfter);
+  void startParent(const TestCase& test, Watch watch, Cycle notAfter, Look look);
   void takeSnapshot();
-  void start(const TestCase& test, Watch watch, bool recordsWindows = false);
+  void start(const TestCase& test, Watch watch, Look look);
   void runUntil(Cycle limit, const EventSink& sink = {});
-  // When the CPU sleeps, what was struck has finished. So in most runs the survey ends then, and the rest
-  // runs at full speed.
-  void mostlyWatchUntilAsleep(Cycle after);
-  // Ends the survey at `until` or after so many steps.
+  // When the CPU sleeps, it has dealt with its input. So in most runs the listener leaves then.
+  void mostlyListenUntilAsleep(Cycle after);
+  // Runs until then, for so many instructions, or until the survey is full. The listener then leaves.
   void watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots = false);
   // On the fast engine, until the code that was struck at that time has come to the end of its window.
   void runThroughWindow(Cycle struckAt);
+  // If the run fails, the windows that the first interrupt from then on has struck are to blame.
+  void aimAt(Cycle time) { aimedAt_ = time; }
   // Counts the run, and ends it. If it is new, it becomes a candidate with the rest of `asCandidate`. Says how new it
   // was.
   Coverage::Novelty judge(Candidate asCandidate, bool looksForHang);
@@ -50,6 +61,11 @@ class Runner {
   Simulation& simulation() { return trial_.trial().subject(); }
   bool isOver() { return trial_.trial().finished() || simulation().now() >= lastCycle(); }
   Survey& survey() { return survey_; }
+  Comparisons& comparisons() { return comparisons_; }
+  void noteSources(u16 node) { sensors_[node].sources.note(simulation().mote(node)); }
+  // The first mote with the same image.
+  u16 accountedNode(u16 node) const;
+  bool hasStruck(const WindowId& window) const;
   const FreeSources& sources(u16 node) const { return sensors_[node].sources; }
   BatchResult& result() { return result_; }
   Random& random() { return random_; }
@@ -76,13 +92,17 @@ class Runner {
     Mote& mote_;
   };
 
-  void start(const TestCase& test, Watch watch, Cycle notAfter, bool recordsWindows);
+  void start(const TestCase& test, Watch watch, Cycle notAfter, Look look);
+  void began() override;
+  void read(const AccessRecord& record, const VariableLayout& layout, AccessRecord::Index from,
+            AccessRecord::Index end) override;
+  void noteAccount(bool hasFailed);
   const Trial::Snapshot* snapshotFor(const TestCase& test, Cycle notAfter);
   void extendRootSnapshots(Cycle until);
   Cycle lastCycle();
   u64 instructions();
   void noteFeature(u64 feature);
-  void noteTrait(Coverage::Trait trait, u64 value);
+  void noteTrait(Coverage::Trait trait, u64 value, Cycle time);
   bool isNews(Symptom symptom, Level level) const;
   void addFailing(TestCase test, Watch watch, Failure failure, CodeAddress lastPc = 0);
   void judgeRaces(const TestCase& test, Level level);
@@ -93,6 +113,8 @@ class Runner {
   TestCase root_;
   WatchedTrial trial_;
   Survey survey_;
+  TraitReader traits_;
+  Comparisons comparisons_;
   std::deque<MoteSensor> sensors_;
   std::vector<Trial::Snapshot> rootSnapshots_;
   bool rootHasEnded_ = false;
@@ -105,6 +127,7 @@ class Runner {
   BatchResult result_;
   u64 mostRuns_ = 0;
   u64 work_ = 0;
+  u64 mostWork_ = 0;
   TestCase parent_;
   std::vector<Trial::Snapshot> snapshots_;
 
@@ -113,6 +136,7 @@ class Runner {
   std::vector<u64> newFeatures_;
   Cycle firstNewTraitAt_ = 0;
   Cycle mayRestFrom_ = kNever;
+  Cycle aimedAt_ = kNever;
 };
 
 }  // namespace micafuzz

@@ -3,293 +3,220 @@
 #include <algorithm>
 #include <utility>
 
+#include "core-avr/random.h"
+#include "devices/layout.h"
+
 namespace micafuzz {
 namespace {
 
 constexpr std::size_t kMostWindows = 100'000;
-constexpr std::size_t kMostPending = 64;
-constexpr std::size_t kMostEffects = 512;
-constexpr std::size_t kMostComparisons = 128;
-constexpr unsigned kLongestStreak = 16;
-constexpr unsigned kStackBytesPerClass = 8;
-
-// A peripheral's registers share its state, as the timers' TEMP. Ports share nothing.
-u16 resourceOf(const WatchState& state, const WatchedStep& step) {
-  const ChipDescription& chip = state.chip;
-  if (step.address >= chip.sramStart)
-    return (step.isShared ? step.value : valueAround(state.program, state.layout, step.moment.pc, step.address)).start;
-  const Unit unit = chip.registers[step.address].unit;
-  return unit.kind == Unit::Ports ? step.address : chip.indexOf(unit);
-}
-
-bool compares(Op op) {
-  return op == Op::Cp || op == Op::Cpc || op == Op::Cpse || op == Op::Sbiw || op == Op::Sub || op == Op::Sbc;
-}
+constexpr u64 kMostSurveyedSteps = 1 << 20;
+// What no intruder touches is only struck at random, for which a few early windows are enough.
+constexpr unsigned kWindowsOfUnshared = 8;
 
 unsigned valueClass(u8 value) { return value == 0 ? 1 : value == 0xFF ? 2 : 0; }
 
 }  // namespace
 
-const ComparedValue& pickComparison(std::span<const ComparedValue> comparisons, Random& random) {
-  const auto late = [&] { return &comparisons[comparisons.size() - random.logBetween(1, comparisons.size())]; };
-  const std::array drawn{late(), late(), &random.pick(comparisons)};
-  return **std::ranges::min_element(drawn, {}, [&](const ComparedValue* each) {
-    return std::ranges::count(comparisons, each->pc, &ComparedValue::pc);
-  });
-}
-
-void Survey::begin(const Mote& mote, const MoteSetup& setup, bool records) {
-  if (std::exchange(chip_, setup.image->chip) != setup.image->chip) {
-    definitions_.assign(chip_->RAMEND + 1U, {});
-    unitsWithTemp_.clear();
-    for (const RegisterInfo& info : chip_->registers) {
-      if (info.usesTemp) unitsWithTemp_.insert(info.unit);
-    }
-  }
+void Survey::prepare(const Mote& mote, const MoteSetup& setup, Records records) {
   mote_ = &mote;
   setup_ = &setup;
   records_ = records;
-  steps_ = 0;
+  recordsEvents_ = false;
   observations = {};
-  lastTask_.reset();
-  streak_ = {};
-  lowBytes_ = {};
-  lowestSp_ = chip_->RAMEND;
-  routines_ = {};
-  switcher_ = {};
-  depth_ = 0;
-  due_ = {};
-  starters_.clear();
-  if (!turnOfLastWindow_.empty()) turnOfLastWindow_ = {};
-  trigger_ = Observations::kNoEvent;
-  sleeps_ = false;
+  steps_ = 0;
+  everEnabled_ = 0;
 }
 
+void Survey::began() {
+  recordsEvents_ = records_ == Records::Events || records_ == Records::Everything;
+  if (!recordsEvents_) return;
+  due_ = {};
+  lastEvents_.fill(trigger_ = Observations::kNoEvent);
+  dueTimes_.clear();
+  duesPassed_ = 0;
+  sites_ = {};
+  starters_.clear();
+  sleeps_ = false;
+  everEnabled_ = enabled_ = mote_->board().state().mcu.chip.enabled;
+  lastSp_ = mote_->cpuState().sp;
+}
+
+void Survey::forgetSharing() {
+  isTouched_.assign(isTouched_.size(), false);
+  sharedLocals_ = 0;
+}
+
+bool Survey::isFull() const { return steps_ >= kMostSurveyedSteps || observations.windows.size() >= kMostWindows / 2; }
+
 void Survey::cameDue(Upcoming event, Cycle now) {
-  if (!records_) return;
-  ++turn_;
+  if (records_ == Records::Everything) dueTimes_.push_back(now);
   forEachVector(event.vectors,
                 [&](Vector vector) { due_[vector] = InterruptEvent::ofDevice(*mote_, vector, now, event.period); });
 }
 
-void Survey::entered(const WatchState& state) {
-  if (!records_ || state.depth() >= WatchState::kDepths) return;
-  depth_ = state.depth();
-  const Vector vector = state.current().vector;
-  const InterruptEvent entry = InterruptEvent::ofEntry(*setup_, vector, state.cpu.now);
-  InterruptEvent event = std::exchange(due_[vector], std::nullopt).value_or(entry);
+void Survey::entered(const CpuState& cpu, Vector vector) {
+  const InterruptEvent entry = InterruptEvent::ofEntry(*setup_, vector, cpu.now);
+  InterruptEvent& event = observations.events.emplace_back(std::exchange(due_[vector], std::nullopt).value_or(entry));
   event.firedAt = entry.means != InterruptEvent::Means::None ? std::max(event.due, entry.due) : event.due;
-  event.woke = state.depth() == 1 && state.program.at(state.cpu.lastPc).op == Op::Sleep;
-  const auto starter = starters_.find(chip_->registers[chip_->vectors[vector].enable.address].unit);
-  if (starter != starters_.end() && starter->second != Observations::kNoEvent) event.starter = starter->second;
-  sleeps_ |= event.woke;
-  const auto index = static_cast<u32>(observations.events.size());
-  if (event.woke || !sleeps_) trigger_ = index;
-  observations.events.push_back(event);
-  ++turn_;
-  Routine& routine = routines_[state.depth()];
-  routine.event = index;
-  routine.vector = vector;
-  routine.sp = state.cpu.sp;
-  routine.latestWindow = kMostWindows;
-  routine.pending.clear();
-  routine.effects.clear();
-  routine.touches.clear();
+  event.servedAt = cpu.now;
+  event.woke = mote_->board().program().at(cpu.lastPc).op == Op::Sleep && cpu.pc == cpu.lastPc + 1;
 }
 
-void Survey::leaving(const WatchState& state) {
-  if (!records_ || state.depth() >= WatchState::kDepths) return;
-  depth_ = state.depth() - 1;
-  noteKind(routines_[state.depth()]);
+u32 Survey::eventServedAt(Cycle time) const {
+  const std::vector<InterruptEvent>& events = observations.events;
+  return static_cast<u32>(std::ranges::lower_bound(events, time, {}, &InterruptEvent::servedAt) - events.begin());
 }
 
-// To the thread that was struck, the next thread's turn is part of the interrupt.
-void Survey::startedOver() {
-  if (depth_ == 0) return;
-  if (switcher_.event != Observations::kNoEvent) noteKind(switcher_);
-  switcher_ = routines_[std::exchange(depth_, 0)];
-}
-
-void Survey::noteKind(Routine& routine) {
-  std::ranges::sort(routine.effects);
-  routine.effects.erase(std::unique(routine.effects.begin(), routine.effects.end()), routine.effects.end());
-  u64 key = routine.vector;
-  for (const u64 effect : routine.effects) key = mix(key, effect);
-  Observations::HandlerKind& kind = observations.kinds[key];
-  kind.vector = routine.vector;
-  kind.events.insert(std::ranges::upper_bound(kind.events, routine.event), routine.event);
-  for (const auto& [resource, stores] : routine.touches) kind.touches[resource] |= stores;
-}
-
-bool Survey::isShared(const WatchState& state, const WatchedStep& step) {
-  const Op op = step.instruction->op;
-  if (step.isShared || (op != Op::LoadIndirect && op != Op::StoreIndirect && op != Op::Load && op != Op::Store))
-    return step.isShared;
-  if (step.address > chip_->RAMEND) return state.cpu.sp <= chip_->RAMEND || step.address < state.cpu.sp;
-  if (step.address < chip_->sramStart) return false;
-  // On a thread's stack it may as well be a variable that lies just above.
-  if (state.cpu.onOwnStack && step.instruction->r != kRegisterY) return true;
-  if (state.depth() > 0 && step.address > routines_[state.depth()].sp) sharedLocals_.insert(step.address);
-  return sharedLocals_.contains(step.address);
-}
-
-void Survey::startedTask(TaskId task) {
-  if (lastTask_) sink_(Coverage::Trait::TaskOrder, mix(*lastTask_, task));
-  lastTask_ = task;
-}
-
-void Survey::noteFlow(const WatchState& state, const WatchedStep& step) {
-  Definition& definition = definitions_[step.address];
-  const Vector context = state.current().vector;
-  if (step.loads && definition.tick > state.invocations.front().startedAt && definition.context != context) {
-    sink_(Coverage::Trait::InterContextUse, mix(definition.pc, step.moment.pc));
+void Survey::read(const AccessRecord& record, const VariableLayout& layout, Index from, Index end) {
+  if (records_ < Records::Strikes) return;
+  steps_ += end - from;
+  std::vector<Encounter> encounters;
+  for (const AccessRecord::Intrusion& intrusion : record.intrusions()) {
+    const Encounter encounter(record, intrusion, record.program(), layout);
+    if (records_ == Records::Everything) noteWay(encounter);
+    if (std::ranges::any_of(encounter.touches(),
+                            [&](const auto& each) { return !encounter.accessesBefore(each.address).empty(); }))
+      encounters.push_back(encounter);
   }
-  if (!step.stores) return;
-  definition = {state.ticks, step.moment.pc, context};
-  if (step.address >= chip_->sramStart && state.cpu.data[step.address] != step.memoryBefore &&
-      resourceOf(state, step) != step.address) {
-    sink_(Coverage::Trait::ComparedValue, mix(step.moment.pc));  // a high byte changes, which may take a rare carry
-  }
+  if (encounters.empty() && records_ != Records::Everything) return;
+  gaps_.find(record, layout, isTouched_);
+  for (const Encounter& encounter : encounters) noteStrike(encounter);
+  if (records_ != Records::Everything) return;
+  record.forEachStep(from, end,
+                     [&](Index index, const LoggedStep&, const auto& owner) { followStep(record, index, owner); });
+  std::ranges::stable_sort(observations.windows, {}, &Observations::Window::time);
 }
 
-[[gnu::noinline]] void Survey::noteComparison(const WatchState& state, const WatchedStep& step) {
-  const Instruction& instruction = *step.instruction;
-  const bool isWord = instruction.op == Op::Sbiw;
-  const bool leftIsInput = state.origins.at(instruction.d).isInput();
-  const bool rightIsInput = !instruction.immediate && !isWord && state.origins.at(instruction.r).isInput();
-  ComparedValue compared{step.destinationBefore,
-                         low16(instruction.immediate ? instruction.k : state.cpu.data[instruction.r]), false};
-  const unsigned matched = streak_.pc == step.moment.pc ? std::exchange(streak_.length, 0) : 0;
-  if (!leftIsInput && !rightIsInput) {
-    // The firmware has written the string's end itself.
-    if (matched > 0) noteUnequal({streak_.lastValue, std::max(compared.seen, compared.wanted), false, true}, step);
-    return;
+// To a thread that is struck, the next thread's turn is part of the interrupt.
+void Survey::noteWay(const Encounter& encounter) {
+  const LoggedStep& strike = encounter.strike();
+  const std::vector<Encounter::Touch> touches = encounter.gatherTouches();
+  std::vector<u64> effects;
+  for (const Encounter::Touch& touch : touches) {
+    const bool wraps = touch.changes() && touch.after == 0 && touch.firstLoad;
+    const LoggedStep& last = encounter.record[touch.lastStore.value_or(touch.first)];
+    effects.push_back(mix(last.pc, touch.changes(), wraps));
+    if (isTouched_[touch.address]) continue;
+    isTouched_[touch.address] = true;
+    sharedLocals_ +=
+        touch.address > std::max(strike.sp, encounter.program.staticEnd()) && touch.address <= encounter.chip.RAMEND;
   }
-  if (isWord) compared = {low16(state.cpu.pair(instruction.d) + instruction.k), low16(instruction.k), true};
-  if (!leftIsInput) std::swap(compared.seen, compared.wanted);
-  const bool agree = compared.seen == compared.wanted;
-  if (agree) streak_ = {step.moment.pc, std::min(matched + 1, kLongestStreak), compared.seen};
-  // Two inputs agree in ever new values, which is no progress. A string is matched letter by letter.
-  if (agree && (!leftIsInput || !rightIsInput)) {
-    sink_(Coverage::Trait::ComparedValue,
-          mix(step.moment.pc, compared.seen, instruction.immediate ? 0 : streak_.length));
-  }
-  if (instruction.op == Op::Cpc || instruction.op == Op::Sbc) {
-    compared = {word(low(compared.seen), low(lowBytes_.seen)), word(low(compared.wanted), low(lowBytes_.wanted)), true};
-  }
-  lowBytes_ = {high(compared.seen << (compared.isWide ? 0 : 8)), high(compared.wanted << (compared.isWide ? 0 : 8)),
-               false};
-  if (compared.seen != compared.wanted) noteUnequal(compared, step);
+  std::ranges::sort(effects);
+  effects.erase(std::unique(effects.begin(), effects.end()), effects.end());
+  u64 key = strike.address;
+  for (const u64 effect : effects) key = mix(key, effect);
+  Observations::Way& way = observations.ways[key];
+  way.vector = Vector{low(strike.address)};
+  way.events.push_back(eventServedAt(strike.cycle));
+  way.footprint.add({encounter.chip, touches});
+  way.longest = std::max(way.longest, encounter.record[encounter.intrusion.resumption].cycle - strike.cycle);
 }
 
-void Survey::noteUnequal(ComparedValue compared, const WatchedStep& step) {
-  std::vector<ComparedValue>& all = observations.comparisons;
-  compared.pc = step.moment.pc;
-  compared.time = step.moment.cycle;
-  if (std::ranges::any_of(all, [&](const ComparedValue& each) { return each.repeats(compared); })) return;
-  if (all.size() == kMostComparisons) all.erase(all.begin(), all.begin() + kMostComparisons / 2);
-  all.push_back(compared);
-}
-
-void Survey::markMidway(Routine& routine, std::optional<u16> resource) {
-  constexpr std::size_t kLookBack = 4;
-  for (std::size_t i = routine.latestWindow;
-       i < std::min(observations.windows.size(), routine.latestWindow + kLookBack); ++i) {
-    observations.windows[i].isMidway |=
-        observations.windows[i].resource == resource.value_or(observations.windows[i].resource);
-  }
-}
-
-[[gnu::noinline]] void Survey::noteAccess(const WatchState& state, const WatchedStep& step, Routine& routine) {
-  const u16 resource = resourceOf(state, step);
-  const u8 value = state.cpu.data[step.instruction->d];
-  const bool changes = step.stores && value != step.memoryBefore;
-  // A read of a timer's low byte writes TEMP.
-  const RegisterInfo& info = chip_->registers[chip_->isIo(step.address) ? step.address : 0];
-  const Unit unit = info.unit;
-  const bool stores = step.stores || unitsWithTemp_.contains(unit);
-  Routine& intruder = state.depth() > 0 ? routine : switcher_;
-  if (intruder.event != Observations::kNoEvent && intruder.effects.size() < kMostEffects) {
-    const bool carries = changes && step.address >= chip_->sramStart && step.address != resource;
-    const bool wraps = changes && value == 0 && state.origins.at(step.instruction->d).comesFrom(step.address);
-    // A thread goes round its loops for the whole of its turn.
-    const u64 effect = mix(step.moment.pc, carries, wraps);
-    if (state.depth() > 0 || std::ranges::count(intruder.effects, effect) == 0) {
-      intruder.effects.push_back(effect);
-      intruder.touches.emplace_back(resource, stores);
+void Survey::noteStrike(const Encounter& encounter) {
+  const Footprint intruder(encounter.chip, encounter.touches());
+  const Vector vector{low(encounter.strike().address)};
+  for (const auto& [address, deeds] : intruder.bytes()) {
+    const Encounter::Indices earlier = encounter.accessesBefore(address);
+    // Its last access may be a store, which has a load of the same pass before it.
+    for (const Index access : earlier.last(std::min<std::size_t>(earlier.size(), 2))) {
+      const Gap gap = gaps_.gapAfter(encounter.record, access);
+      const auto note = [&](Gap::Fit fit, Index next, CodeAddress to) {
+        if (fit != Gap::Fit::Exact || next < encounter.intrusion.resumption) return;
+        observations.strikes.push_back(
+            {encounter.strike().cycle, {0, accountedAddressOf(encounter.layout, address), gap.pc, to, vector}});
+      };
+      note(gap.fitOfSequel(intruder), gaps_.linksOf(access).sequel, gap.sequelPc);
+      note(gap.fitOfParts(intruder), gaps_.linksOf(access).nextPart, gap.nextPartPc);
     }
   }
-  if (step.stores && unit.kind > Unit::TimerInterrupts) starters_[unit] = state.depth() > 0 ? routine.event : trigger_;
-  if (unit.kind == Unit::Adc && info.role == RegisterInfo::Role::Data && step.address == info.highByte && step.loads)
-    observations.samples.push_back(state.cpu.now);
-  markMidway(routine, resource);
-  if (step.loads && (unit.kind == Unit::Timer || unit.kind == Unit::TimerInterrupts) && state.cpu.flags[I] == 0) {
-    open(state, routine,
-         {.time = step.moment.cycle,
-          .key = mix(step.moment.pc),
-          .pc = step.moment.pc,
-          .resource = resource,
-          .isMasked = true,
-          .sp = chip_->RAMEND});
+}
+
+void Survey::followEntry(const LoggedStep& step) {
+  const ChipDescription& chip = setup_->chip();
+  const u32 index = lastEvents_[step.address] = eventServedAt(step.cycle);
+  InterruptEvent& event = observations.events.at(index);
+  const auto starter = starters_.find(chip.registers[chip.vectors[step.address].enable.address].unit);
+  if (starter != starters_.end() && starter->second != Observations::kNoEvent) event.starter = starter->second;
+  sleeps_ |= event.woke;
+  if (event.woke || !sleeps_) trigger_ = index;
+  ++turn_;
+}
+
+void Survey::followRegister(const AccessRecord& record, const LoggedStep& step, u32 trigger) {
+  const ChipDescription& chip = setup_->chip();
+  const RegisterInfo& info = chip.registers[step.address];
+  if (step.kind == LoggedStep::Load) {
+    if (info.unit.kind == Unit::Adc && info.role == RegisterInfo::Role::Data && step.address == info.highByte)
+      observations.samples.push_back(step.cycle + 2);
+    if ((info.unit.kind == Unit::Timer || info.unit.kind == Unit::TimerInterrupts) && step.I == 0) {
+      open({step.cycle,
+            mix(step.pc),
+            Observations::Window::Kind::MaskedLook,
+            step.sp,
+            trigger,
+            enabled_,
+            {.pc = step.pc, .address = step.address}},
+           true);
+    }
+    return;
   }
-  if (routine.pending.size() < kMostPending) {
-    const u64 key = mix(step.moment.pc, step.address, state.cpu.sp, changes, valueClass(value));
-    routine.pending.push_back({.key = key, .pc = step.moment.pc, .resource = resource, .stores = stores});
+  if (info.unit.kind > Unit::TimerInterrupts) starters_[info.unit] = trigger;
+  const Instruction& instruction = record.program().at(step.pc);
+  const u8 written = step.kind == LoggedStep::Store ? 0xFF : low(1U << instruction.b);
+  const u8 value = step.kind == LoggedStep::Store ? step.stored : instruction.op == Op::Sbi ? written : 0;
+  forEachVector(layoutOf(chip).enabledFrom[step.address], [&](Vector vector) {
+    const u8 mask = chip.vectors[vector].enable.mask & written;
+    if (mask != 0) enabled_ = (value & mask) != 0 ? enabled_ | only(vector) : enabled_ & ~only(vector);
+  });
+  everEnabled_ |= enabled_;
+}
+
+void Survey::followStep(const AccessRecord& record, Index index, const AccessRecord::Owner& owner) {
+  using Kind = Observations::Window::Kind;
+  const LoggedStep& step = record[index];
+  for (; duesPassed_ < dueTimes_.size() && dueTimes_[duesPassed_] <= step.cycle; ++duesPassed_) ++turn_;
+  if (step.kind == LoggedStep::Interrupt) return followEntry(step);
+  const u32 trigger = owner.context != RESET_vect ? lastEvents_[owner.context] : trigger_;
+  if (step.isAccess() && setup_->chip().isIo(step.address)) followRegister(record, step, trigger);
+
+  // A function that only computes shows in its return.
+  const bool returns = step.kind == LoggedStep::Return;
+  const u16 sp = low16(step.sp - (returns ? setup_->chip().returnAddressBytes() : 0));
+  const bool isDeeper = sp < std::exchange(lastSp_, step.sp);
+  const Index lastClosed = gaps_.linksOf(index).lastClosed;
+  if (lastClosed == GapFinder::kNone) return;
+  Observations::Window window{record[lastClosed].cycle + 1, 0, Kind::Access, sp, trigger, enabled_, {.pc = step.pc}};
+  if (step.kind == LoggedStep::Store && (step.address == SPL || step.address == SPH) && step.I != 0) {
+    window.kind = Kind::HalfOfSp;
+    window.key = mix(step.pc, step.sp, window.kind);
+    return open(window, true);
   }
+  if (isDeeper) {
+    Observations::Window deep = window;
+    deep.kind = Kind::DeepStack;
+    deep.key = mix(step.pc, sp, deep.kind);
+    deep.time -= returns && lastClosed == index;
+    open(deep, true);
+  }
+  const bool isShared = step.isAccess() && isTouched_[step.address];
+  if (!isShared && !record.mayBeShared(step)) return;
+  window.gap = gaps_.gapAfter(record, index);
+  const u8 value = window.gap.stores ? step.stored : step.before;
+  window.key = mix(step.pc, step.address, step.sp, value != step.before, valueClass(value), window.gap.sequel,
+                   window.gap.late, window.gap.changed, enabled_);
+  open(window, isShared || step.address < setup_->chip().sramStart);
 }
 
 // Of the rounds of a loop, the first in each turn is enough.
-void Survey::open(const WatchState& state, const Routine& routine, Observations::Window window) {
-  const auto [turn, isNew] = turnOfLastWindow_.try_emplace(window.key);
-  if ((!isNew && turn->second == turn_) || observations.windows.size() == kMostWindows) return;
-  turn->second = turn_;
-  window.trigger = state.depth() > 0 ? routine.event : trigger_;
+void Survey::open(Observations::Window window, bool isShared) {
+  Site& site = sites_[window.key];
+  if ((site.windows > 0 && site.turn == turn_) || (!isShared && site.windows >= kWindowsOfUnshared) ||
+      observations.windows.size() == kMostWindows) {
+    return;
+  }
+  site = {turn_, site.windows + 1};
   observations.windows.push_back(window);
-}
-
-[[gnu::noinline]] void Survey::openPending(const WatchState& state, Routine& routine) {
-  const std::size_t first = observations.windows.size();
-  for (Observations::Window& window : routine.pending) {
-    window.time = state.cpu.now;
-    window.sp = state.cpu.sp;
-    open(state, routine, window);
-  }
-  if (observations.windows.size() > first) routine.latestWindow = first;
-  routine.pending.clear();
-}
-
-void Survey::stepped(const WatchState& state, const WatchedStep& step) {
-  ++steps_;
-  if (records_ || step.isShared || state.cpu.sp < lowestSp_ || compares(step.instruction->op)) followStep(state, step);
-}
-
-[[gnu::noinline]] void Survey::followStep(const WatchState& state, const WatchedStep& step) {
-  const CpuState& cpu = state.cpu;
-  const Instruction& instruction = *step.instruction;
-  const Op op = instruction.op;
-  if (step.isShared) noteFlow(state, step);
-  if (compares(op)) noteComparison(state, step);
-  // Between the writes of its two bytes, SP is not whole.
-  const bool opensFrame = op == Op::Call || op == Op::Icall || (instruction.resizesFrame && instruction.k == SPL);
-  if (cpu.sp < lowestSp_ && cpu.sp > chip_->sramStart && (opensFrame || op == Op::Push)) {
-    lowestSp_ = cpu.sp;
-    sink_(Coverage::Trait::StackDepth, cpu.sp / kStackBytesPerClass);
-  }
-  if (!records_ || state.depth() >= WatchState::kDepths) return;
-
-  Routine& routine = routines_[state.depth()];
-  if (isShared(state, step)) noteAccess(state, step, routine);
-  const bool deepens = opensFrame || (op == Op::Bset && instruction.b == I && state.depth() > 0);
-  if (deepens && routine.pending.size() < kMostPending) {
-    routine.pending.push_back({.key = mix(step.moment.pc, cpu.sp), .pc = step.moment.pc, .resource = SPL});
-  }
-  if (op == Op::Sleep) {
-    markMidway(routine, std::nullopt);
-    routine.pending.clear();
-  }
-  const bool isInterruptible = cpu.flags[I] != 0 && !cpu.justEnabled;
-  if (isInterruptible && !routine.pending.empty()) openPending(state, routine);
-  if (onRecordedStep) onRecordedStep(state, step);
 }
 
 }  // namespace micafuzz

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core-avr/chips/description.h"
 #include "trace/accesses/moment.h"
 
 namespace micafuzz {
@@ -45,8 +46,9 @@ struct Race {
   std::string name;       // of that place, if a window has given it one
   std::string summary;
   std::vector<Access> accesses;
-  Cycle window = 0;  // in how many cycles an interrupt does this harm; 0 if that does not apply
-  Cycle cycle = 0;   // of the verdict
+  Vector against = RESET_vect;  // the intruder, if it comes of a window
+  Cycle window = 0;             // in how many cycles an interrupt does this harm; 0 if that does not apply
+  Cycle cycle = 0;              // of the verdict
   u16 node = 0;
 };
 

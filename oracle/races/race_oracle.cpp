@@ -17,20 +17,22 @@ constexpr unsigned kMostVerdictsOnWindow = 4;
 
 }  // namespace
 
-RaceOracle::RaceOracle(Simulation& run, u16 node, Engine engine, const VariableLayout& layout, const Scheduler& scheduler)
+RaceOracle::RaceOracle(Simulation& run, u16 node, Engine engine, const VariableLayout& layout,
+                       const Scheduler& scheduler)
     : run_(run),
       node_(node),
       engine_(engine),
       layout_(layout),
       scheduler_(scheduler),
-      record_(run.mote(node).cpuState(), program_, scheduler, std::bind_front(&RaceOracle::findWindows, this),
-              std::bind_front(&StrayFinder::read, &strays_)) {
+      record_(run.mote(node).cpuState(), program_, scheduler, std::bind_front(&RaceOracle::read, this)) {
   for (const Instruction& each : program_.code()) {
     if (each.op == Op::Load) isNamedByLoad_[each.address()] = true;
   }
 }
 
-void RaceOracle::begin() {
+void RaceOracle::begin(LogReader* reader) {
+  reader_ = reader;
+  if (reader != nullptr) reader->began();
   start_ = run_.snapshot();
   windows_.clear();
   timesFound_.clear();
@@ -42,6 +44,12 @@ void RaceOracle::begin() {
 std::vector<Race> RaceOracle::stop() {
   run_.mote(node_).cpu().probes().log = nullptr;
   return stacks_.stop();
+}
+
+void RaceOracle::read(AccessRecord::Index from, AccessRecord::Index end) {
+  strays_.read(record_.stepsUpTo(end), from);
+  for (const AccessRecord::Intrusion& intrusion : record_.intrusions()) findWindows(intrusion);
+  if (reader_ != nullptr) reader_->read(record_, layout_, from, end);
 }
 
 void RaceOracle::findWindows(const AccessRecord::Intrusion& intrusion) {
@@ -62,16 +70,19 @@ void RaceOracle::findWindows(const AccessRecord::Intrusion& intrusion) {
 }
 
 bool RaceOracle::isOpen(Cycle struckAt) {
-  std::optional<bool> answer;
-  record_.lookAtRest([&](const AccessRecord::Intrusion& intrusion) {
-    if (!answer && record_[intrusion.strike].cycle >= struckAt)
-      answer = mayCloseLater({record_, intrusion, program_, layout_});
+  bool isOpen = false;
+  record_.lookAtRest([&](auto... /*range*/) {
+    const std::span all = record_.intrusions();
+    const auto first =
+        std::ranges::find_if(all, [&](const auto& each) { return record_[each.strike].cycle >= struckAt; });
+    isOpen = first != all.end() && mayCloseLater({record_, *first, program_, layout_});
   });
-  return answer.value_or(false);
+  return isOpen;
 }
 
 std::vector<Race> RaceOracle::finish(const Request& request, u64& steps) {
   std::vector<Race> races = stop();
+  record_.lookAtRest(std::bind_front(&RaceOracle::read, this));
   std::ranges::move(judgeStrays(request), std::back_inserter(races));
   std::ranges::move(judgeWindows(request, steps), std::back_inserter(races));
   return races;
@@ -79,7 +90,6 @@ std::vector<Race> RaceOracle::finish(const Request& request, u64& steps) {
 
 std::vector<Race> RaceOracle::judgeStrays(const Request& request) {
   constexpr std::array kKinds{RaceKind::ArrayOverrun, RaceKind::ReturnAddress, RaceKind::TaskQueueOverflow};
-  record_.handToReader();
   std::vector<StrayFinder::Stray> strays = strays_.strays();
   std::erase_if(strays, [&](const StrayFinder::Stray& stray) {
     return !request.isWanted(kKinds[static_cast<std::size_t>(stray.kind)], stray.pc);
@@ -93,15 +103,13 @@ std::vector<Race> RaceOracle::judgeStrays(const Request& request) {
 }
 
 std::vector<Race> RaceOracle::judgeWindows(const Request& request, u64& steps) {
-  record_.lookAtRest(std::bind_front(&RaceOracle::findWindows, this));
   // After a store into a frame that has returned, whatever else goes wrong may come of that.
   const auto wrecks = std::ranges::find(windows_, Window::Shape::DeadFrame, &Window::shape);
   const Cycle wreckedAt = wrecks != windows_.end() ? wrecks->struckAt : kNever;
   std::erase_if(windows_, [&](const Window& window) {
     return window.struckAt >= wreckedAt && window.shape != Window::Shape::DeadFrame;
   });
-  std::erase_if(windows_,
-                [&](const Window& window) { return !request.isWanted(kindOf(window), window.culprit()); });
+  std::erase_if(windows_, [&](const Window& window) { return !request.isWanted(kindOf(window), window.culprit()); });
   if (windows_.empty()) return {};
   std::ranges::stable_sort(windows_, {}, &Window::opensAt);
   const TestCase& test = run_.test();

@@ -6,7 +6,7 @@
 #include "oracle/races/close_look.h"
 #include "oracle/races/stack_oracle.h"
 #include "sched/timeless_mote.h"
-#include "trace/windows/access_record.h"
+#include "trace/windows/log_reader.h"
 #include "trace/windows/window.h"
 
 namespace micafuzz {
@@ -21,7 +21,8 @@ class RaceOracle {
 
   RaceOracle(Simulation& run, u16 node, Engine engine, const VariableLayout& layout, const Scheduler& scheduler);
 
-  void begin();
+  // `reader` may be null.
+  void begin(LogReader* reader);
   // The first interrupt from then on may have struck a window that has not yet closed.
   bool isOpen(Cycle struckAt);
   std::vector<Race> stop();
@@ -29,6 +30,7 @@ class RaceOracle {
   std::vector<Race> finish(const Request& request, u64& steps);
 
  private:
+  void read(AccessRecord::Index from, AccessRecord::Index end);
   void findWindows(const AccessRecord::Intrusion& intrusion);
   std::vector<Race> judgeStrays(const Request& request);
   std::vector<Race> judgeWindows(const Request& request, u64& steps);
@@ -47,6 +49,7 @@ class RaceOracle {
   std::vector<bool> isNamedByLoad_ = std::vector<bool>(0x10000);
 
   // Since `begin`.
+  LogReader* reader_ = nullptr;
   Simulation::Snapshot start_;
   std::vector<Window> windows_;
   std::map<u64, unsigned> timesFound_;

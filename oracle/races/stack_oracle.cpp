@@ -56,10 +56,9 @@ void StackOracle::overran(Cycle start, CodeAddress pc, u16 sp) {
   const u16 floor = std::exchange(probes_.threadFloor, 0);
   log_.report(RaceKind::StackOverflow, Severity::Failure, pc, [&](Race& race) {
     race.address = floor;
-    race.summary = fmt::format("the stack of {} grew below its start at {}, into {}",
-                               task_ ? "the task " + *task_ : "a thread",
-                               task_ ? fmt::format("0x{:x}", floor) : layout_.nameOf(floor),
-                               layout_.nameOf(low16(floor - 1)));
+    race.summary =
+        fmt::format("the stack of {} grew below its start at {}, into {}", task_ ? "the task " + *task_ : "a thread",
+                    task_ ? fmt::format("0x{:x}", floor) : layout_.nameOf(floor), layout_.nameOf(low16(floor - 1)));
     race.accesses = {{{.cycle = start, .pc = pc}, fmt::format("took SP to 0x{:x}", sp)}};
   });
 }

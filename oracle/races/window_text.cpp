@@ -15,6 +15,7 @@ Race raceOf(const Window& window) {
   race.place = window.culprit();
   race.address = window.value.start;
   race.name = window.name;
+  race.against = window.vector;
   race.window = window.last.ownCycles - window.first.ownCycles;
   race.cycle = std::max(window.last.cycle, window.resumedAt);
   return race;
@@ -23,17 +24,16 @@ Race raceOf(const Window& window) {
 std::string nameOfValue(const Window& window, const VariableLayout& layout) {
   const ChipDescription& chip = *layout.image().chip;
   const bool isWideRegister = window.value.size == 2 && chip.isIo(window.value.start);
-  return isWideRegister ? std::string(wideNameOf(chip, chip.registers[window.value.start]))
-                        : window.name;
+  return isWideRegister ? std::string(wideNameOf(chip, chip.registers[window.value.start])) : window.name;
 }
 
 }  // namespace
 
 RaceKind kindOf(const Window& window) {
   using enum RaceKind;
-  constexpr std::array kKinds{LostUpdate,       TornRead,       TornWrite,         TempCorrupted,
-                              SharedScratch,    HandlerReentry, MixedMembers,      MixedMembers,
-                              TornStackPointer, TornRead, MissedCompare, LostWakeup, ClobberedRegister, DeadFrame};
+  constexpr std::array kKinds{LostUpdate,     TornRead,     TornWrite,         TempCorrupted,    SharedScratch,
+                              HandlerReentry, MixedMembers, MixedMembers,      TornStackPointer, TornRead,
+                              MissedCompare,  LostWakeup,   ClobberedRegister, DeadFrame};
   return window.isReentry && window.shape < Window::Shape::StackPointer
              ? HandlerReentry
              : kKinds[static_cast<std::size_t>(window.shape)];
@@ -104,7 +104,8 @@ Race describeRace(const Window& window, const VariableLayout& layout, Severity s
       break;
     case Window::Shape::Clock:
       tell("read " + firstPart, "counted the timer's wrap", "read " + lastPart,
-           fmt::format("{} was read before the timer wrapped, and {} after, so the time is off by a whole wrap", firstPart, lastPart));
+           fmt::format("{} was read before the timer wrapped, and {} after, so the time is off by a whole wrap",
+                       firstPart, lastPart));
       break;
     case Window::Shape::MemberWrites:
       tell("wrote " + firstPart, "used both", "wrote " + lastPart,

@@ -9,8 +9,7 @@ bool usesStack(Op op) {
 
 }  // namespace
 
-AccessWatcher::AccessWatcher(Mote& mote, SharedImage image, const VariableLayout& layout,
-                             const Scheduler& scheduler)
+AccessWatcher::AccessWatcher(Mote& mote, SharedImage image, const VariableLayout& layout, const Scheduler& scheduler)
     : mote_(mote),
       image_(std::move(image)),
       state_{mote.cpuState(), mote.board().program(), layout, mote.board().state().mcu.chip.clock},
@@ -70,9 +69,7 @@ void AccessWatcher::left(const CallFrame& frame) {
   state_.invocations.pop_back();
 }
 
-void AccessWatcher::refused(TaskId task) {
-  listener_->refusedTask(task);
-}
+void AccessWatcher::refused(TaskId task) { listener_->refusedTask(task); }
 
 void AccessWatcher::executed(const CpuState& cpu, Cycle start) {
   const Instruction& instruction = state_.program.at(cpu.lastPc);

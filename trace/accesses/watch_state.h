@@ -16,12 +16,12 @@ struct Invocation {
   Vector vector = RESET_vect;
   u64 origin = 0;     // as in RoutineRun
   u64 startedAt = 0;  // by WatchState::ticks
-  Cycle cycles = 0;  // its own
+  Cycle cycles = 0;   // its own
 };
 
 struct WatchedStep : DataStep {
   Moment moment;
-  Extent value;        // around a shared address in SRAM
+  Extent value;  // around a shared address in SRAM
 };
 
 struct WatchState {

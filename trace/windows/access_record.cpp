@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 namespace micafuzz {
 namespace {
@@ -24,27 +23,24 @@ void sortByKey(auto forEach, std::vector<u32>& sorted, std::vector<u32>& starts)
 
 }  // namespace
 
-AccessRecord::AccessRecord(const CpuState& cpu, const Program& program, const Scheduler& scheduler, Listener onIntrusion, Reader reader)
-    : cpu_(cpu), program_(program), scheduler_(scheduler), onIntrusion_(std::move(onIntrusion)), reader_(std::move(reader)), steps_(kReach / 8 + 1) {
+AccessRecord::AccessRecord(const CpuState& cpu, const Program& program, const Scheduler& scheduler, Reader reader)
+    : cpu_(cpu), program_(program), scheduler_(scheduler), reader_(std::move(reader)), steps_(kReach / 8 + 1) {
   log_.onFull = [this] { slide(); };
 }
 
 AccessLog& AccessRecord::begin() {
   log_.next = steps_.data();
   log_.end = &steps_.back();
-  told_ = read_ = 0;
+  told_ = 0;
   return log_;
 }
-
-void AccessRecord::handToReader() { reader_({steps_.data(), size()}, std::exchange(read_, size())); }
 
 void AccessRecord::slide() {
   Index kept = size();
   if (kept > kRecordedSteps) {
-    handToReader();
-    tellUpTo(kept - kReach, onIntrusion_);
+    tellUpTo(kept - kReach, reader_);
     std::shift_left(steps_.begin(), steps_.end(), kept - 2 * kReach);
-    kept = read_ = 2 * kReach;
+    kept = 2 * kReach;
     told_ = kReach;
   } else {
     steps_.resize(2 * kept - 1);
@@ -53,14 +49,13 @@ void AccessRecord::slide() {
   log_.end = &steps_.back();
 }
 
-void AccessRecord::tellUpTo(Index end, const Listener& listener) {
-  if (std::none_of(&steps_[told_], steps_.data() + end, [](const LoggedStep& step) { return step.kind == LoggedStep::Interrupt; })) return;
+void AccessRecord::tellUpTo(Index end, const Reader& reader) {
   memory_.clear();
   findOwners();
   std::erase_if(intrusions_, [&](const Intrusion& each) { return each.strike < told_ || each.strike >= end; });
   std::ranges::sort(intrusions_, {}, &Intrusion::strike);
-  sort();
-  std::ranges::for_each(intrusions_, std::cref(listener));
+  if (!intrusions_.empty()) sort();
+  reader(told_, end);
 }
 
 std::span<const u8> AccessRecord::memoryBefore(Index index) const {
@@ -79,11 +74,6 @@ std::span<const u8> AccessRecord::memoryBefore(Index index) const {
 bool AccessRecord::loadsSp(const LoggedStep& step) const {
   return (step.address == SPL || step.address == SPH) && step.kind == LoggedStep::Store &&
          !program_.at(step.pc).resizesFrame;
-}
-
-inline bool AccessRecord::startsTask(const LoggedStep& step) const {
-  constexpr u8 kStartsTask = Scheduler::DispatchCall | Scheduler::PopDispatch;
-  return step.pc < scheduler_.roles.size() && (scheduler_.roles[step.pc] & kStartsTask) != 0;
 }
 
 inline bool AccessRecord::mayChangeOwner(const LoggedStep& step) const {

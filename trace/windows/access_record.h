@@ -27,27 +27,33 @@ class AccessRecord {
     Index resumption;
     bool isCompound;  // further interrupts came in it, or another stack was used
   };
-  using Listener = std::function<void(const Intrusion&)>;
-  // Gets what the record holds, and the first of those steps that it has not had before.
-  using Reader = std::function<void(std::span<const LoggedStep>, std::size_t firstNew)>;
+  // Gets the steps that have enough logged on both sides of them. Each comes once.
+  using Reader = std::function<void(Index from, Index end)>;
 
-  AccessRecord(const CpuState& cpu, const Program& program, const Scheduler& scheduler, Listener onIntrusion, Reader reader);
+  AccessRecord(const CpuState& cpu, const Program& program, const Scheduler& scheduler, Reader reader);
   AccessRecord(const AccessRecord&) = delete;
   AccessRecord& operator=(const AccessRecord&) = delete;
 
-  // Gives the empty log. Intrusions are told when enough has been logged after them.
+  // Gives the empty log.
   AccessLog& begin();
-  // The others are told now, and again on the next call.
-  void lookAtRest(const Listener& listener) { tellUpTo(size(), listener); }
-  void handToReader();
+  // The steps that the reader has not had yet. It may still get them.
+  void lookAtRest(const Reader& reader) { tellUpTo(size(), reader); }
 
-  // While an intrusion is being told:
+  // While they are being read:
+  // Those that have struck among them, in order.
+  std::span<const Intrusion> intrusions() const { return intrusions_; }
+  std::span<const LoggedStep> stepsUpTo(Index end) const { return {steps_.data(), end}; }
+  void forEachStep(Index from, Index end, auto visit) const {
+    for (auto stretch = stretchAround(from); from < end; ++stretch) {
+      const Index last = stretch + 1 == stretches_.end() ? end : std::min(end, (stretch + 1)->start);
+      for (; from < last; ++from) visit(from, steps_[from], stretch->owner);
+    }
+  }
+  u32 runCount() const { return static_cast<u32>(isStruck_.size()); }
   const LoggedStep& operator[](Index index) const { return steps_[index]; }
   Index size() const { return static_cast<Index>(log_.next - steps_.data()); }
   // A strike belongs to its victim.
-  const Owner& ownerOf(Index index) const {
-    return std::prev(std::ranges::upper_bound(stretches_, index, {}, &Stretch::start))->owner;
-  }
+  const Owner& ownerOf(Index index) const { return stretchAround(index)->owner; }
   Cycle ownCycles(Index index) const { return steps_[index].cycle - ownerOf(index).struckFor; }
   // In order, and only for a run that was struck after it had done something.
   Indices stepsOf(u32 run) const { return {byRun_.data() + runStarts_[run], byRun_.data() + runStarts_[run + 1]}; }
@@ -56,6 +62,21 @@ class AccessRecord {
   // Internal SRAM as it was before a step, but for what has been pushed since.
   std::span<const u8> memoryBefore(Index index) const;
   bool loadsSp(const LoggedStep& step) const;
+  bool startsTask(const LoggedStep& step) const {
+    constexpr u8 kStartsTask = Scheduler::DispatchCall | Scheduler::PopDispatch;
+    return step.pc < scheduler_.roles.size() && (scheduler_.roles[step.pc] & kStartsTask) != 0;
+  }
+  // An access to a device, or to memory that is not known to be a frame on the stack in use.
+  bool mayBeShared(const LoggedStep& step) const {
+    if (!step.isAccess()) return false;
+    const ChipDescription& chip = program_.chip();
+    if (step.address < chip.sramStart) return chip.registers[step.address].unit.kind > Unit::Cpu;
+    if (step.address <= step.sp || (step.address > chip.RAMEND && step.sp <= chip.RAMEND)) return true;
+    // Above a thread's stack lie variables, and its frames are reached through Y.
+    return step.sp < program_.staticEnd() &&
+           !(program_.at(step.pc).hasPointer() && program_.at(step.pc).r == kRegisterY);
+  }
+  const Program& program() const { return program_; }
 
  private:
   // Steps of one run that follow each other.
@@ -64,10 +85,12 @@ class AccessRecord {
     Owner owner;
   };
 
+  std::vector<Stretch>::const_iterator stretchAround(Index index) const {
+    return std::prev(std::ranges::upper_bound(stretches_, index, {}, &Stretch::start));
+  }
   void slide();
-  void tellUpTo(Index end, const Listener& listener);
+  void tellUpTo(Index end, const Reader& reader);
   void findOwners();
-  bool startsTask(const LoggedStep& step) const;
   bool mayChangeOwner(const LoggedStep& step) const;
   bool endsRun(const LoggedStep& step) const;
   void sort();
@@ -75,12 +98,10 @@ class AccessRecord {
   const CpuState& cpu_;
   const Program& program_;
   const Scheduler& scheduler_;
-  Listener onIntrusion_;
   Reader reader_;
   std::vector<LoggedStep> steps_;
   AccessLog log_;
   Index told_ = 0;
-  Index read_ = 0;
 
   mutable Bytes memory_;  // empty until it is asked for
   mutable Index memoryAt_ = 0;

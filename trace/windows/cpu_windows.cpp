@@ -89,9 +89,6 @@ void findDeadFrame(const Encounter& at, std::vector<Window>& windows) {
   window.seen = target;
 }
 
-// Work that comes between a look and the sleep could not be guarded with `sei; sleep`, so its delay is accepted.
-constexpr Cycle kLongestWayToSleep = 512;
-
 void findWakeups(const Encounter& at, std::vector<Window>& windows) {
   if (at.touches().empty() || at.stepsAfter().empty() || !at.is(at.stepsAfter().back(), LoggedStep::Sleep)) return;
   const Encounter::Index sleep = at.stepsAfter().back();

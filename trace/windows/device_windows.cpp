@@ -150,8 +150,8 @@ void findClock(const Encounter& at, const TimerLayout& timer, std::vector<Window
   if (!first || !last || (again && again < last) || !at.areInOneCall(*first, *last)) return;
   const StepIndex count = first == counts.earlier ? *last : *first;
   const Encounter::Pass rest = at.passAround(*last, at.valueAt(*last));
-  Window& window = windows.emplace_back(at.window(Window::Shape::Clock, *first, *first,
-                                                  *at.touchOf(at.record[count].address)->lastStore, rest.back()));
+  Window& window = windows.emplace_back(
+      at.window(Window::Shape::Clock, *first, *first, *at.touchOf(at.record[count].address)->lastStore, rest.back()));
   window.unit = at.chip.registers[timer.TCNT].unit;
   window.place = bytesOf(at.valueAt(*first));
   window.earlyBytes = window.place.size();

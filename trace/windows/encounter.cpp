@@ -16,19 +16,20 @@ std::vector<u16> bytesOf(Extent extent) {
 Encounter::Encounter(const AccessRecord& record, const AccessRecord::Intrusion& intrusion, const Program& program,
                      const VariableLayout& layout)
     : record(record), intrusion(intrusion), program(program), layout(layout) {
-  if (!stepsBefore().empty()) gatherTouches();
+  if (!stepsBefore().empty()) touches_ = gatherTouches();
 }
 
-void Encounter::gatherTouches() {
+std::vector<Encounter::Touch> Encounter::gatherTouches() const {
+  std::vector<Touch> touches;
   for (Index index = intrusion.strike + 1; index < intrusion.resumption; ++index) {
     const LoggedStep& step = record[index];
     const bool isRegister = step.address < chip.sramStart;
     const bool isOwnFrame =
         step.address > step.sp && step.address <= strike().sp && record.ownerOf(index).context != RESET_vect;
     if (!step.isAccess() || isOwnFrame || (isRegister && chip.registers[step.address].unit.kind <= Unit::Cpu)) continue;
-    auto touch = std::ranges::lower_bound(touches_, step.address, {}, &Touch::address);
-    if (touch == touches_.end() || touch->address != step.address)
-      touch = touches_.insert(touch, {step.address, step.before, step.before, index});
+    auto touch = std::ranges::lower_bound(touches, step.address, {}, &Touch::address);
+    if (touch == touches.end() || touch->address != step.address)
+      touch = touches.insert(touch, {step.address, step.before, step.before, index});
     if (step.kind == LoggedStep::Load) {
       touch->loadsOwn |= touch->lastStore.has_value();
       if (!touch->lastStore && !touch->firstLoad) touch->firstLoad = index;
@@ -44,6 +45,7 @@ void Encounter::gatherTouches() {
                          : info.reading == Reading::Stored ? info.writable
                                                            : 0);
   }
+  return touches;
 }
 
 std::span<const Encounter::Touch> Encounter::touchesIn(Extent extent) const {

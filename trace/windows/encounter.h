@@ -35,6 +35,8 @@ class Encounter {
   bool isReentry() const { return victim().context == strike().address; }
   // By address. Empty if the victim has done nothing yet.
   std::span<const Touch> touches() const { return touches_; }
+  // Whatever the victim has done.
+  std::vector<Touch> gatherTouches() const;
   std::span<const Touch> touchesIn(Extent extent) const;
   const Touch* touchOf(u16 address) const;
 
@@ -50,7 +52,8 @@ class Encounter {
   // As things were at the strike.
   const PointedObjects& pointed() const;
   std::string nameOf(u16 address) const {
-    return address >= chip.sramStart && layout.at(address).mayBePool() ? pointed().nameOf(address) : layout.nameOf(address);
+    return address >= chip.sramStart && layout.at(address).mayBePool() ? pointed().nameOf(address)
+                                                                       : layout.nameOf(address);
   }
   // The number that an access moves a byte of.
   Extent valueAt(Index access) const;
@@ -76,7 +79,6 @@ class Encounter {
  private:
   Indices before(Indices all) const { return {all.begin(), std::ranges::lower_bound(all, intrusion.strike)}; }
   Indices after(Indices all) const { return {std::ranges::upper_bound(all, intrusion.resumption), all.end()}; }
-  void gatherTouches();
   bool startsAgain(const LoggedStep& earlier, const LoggedStep& later, Extent number) const;
   Pass passAround(Index access, std::span<const u16> bytes, Extent number) const;
   std::optional<Index> lastInterruptibleBefore(Index index) const;

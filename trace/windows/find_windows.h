@@ -14,6 +14,8 @@ void findDeviceWindows(const Encounter& encounter, std::vector<Window>& windows)
 // In the CPU's registers, the stack, and the way into sleep.
 void findCpuWindows(const Encounter& encounter, std::vector<Window>& windows);
 
+// Work that comes between a look and the sleep could not be guarded with `sei; sleep`, so its delay is accepted.
+constexpr Cycle kLongestWayToSleep = 512;
 // The furthest that LDD and STD reach from a pointer.
 constexpr u16 kPointerReach = 64;
 

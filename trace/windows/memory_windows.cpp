@@ -47,7 +47,8 @@ class MemoryWindows {
     };
     // In an image without symbols, neighbours that are named outright are as likely to be two variables.
     if (!pointerOf(one) || !pointerOf(other))
-      return known.variable.size != 0 || at_.valueAt(one.first).contains(other.address);
+      return known.variable.size != 0 || (one.address > at_.chip.RAMEND && other.address == one.address + 1) ||
+             at_.valueAt(one.first).contains(other.address);
     return other.address == one.address + 1 || pointerOf(one) == pointerOf(other);
   }
 

@@ -76,7 +76,9 @@ struct Window {
   bool isStuck() const { return closes.pc == Mark::kAnywhere; }
   // The instruction to fix.
   CodeAddress culprit() const {
-    return shape == Shape::Update || shape == Shape::Wakeup ? last.pc : shape >= Shape::Registers ? intruder.pc : first.pc;
+    return shape == Shape::Update || shape == Shape::Wakeup ? last.pc
+           : shape >= Shape::Registers                      ? intruder.pc
+                                                            : first.pc;
   }
 };
 

@@ -53,7 +53,8 @@ class Replay {
     if (window_.unit.kind == Unit::None) mote_.letTimePassUntil(window_.struckAt);
     if (plan_.order != Order::Before && !reachStrike()) return false;
     const bool wrapsLater = window_.shape == Window::Shape::Clock && plan_.order == Order::After;
-    if (!wrapsLater) mote_.letTimePassUntil(window_.shape == Window::Shape::Temp ? window_.intruder.cycle : window_.struckAt);
+    if (!wrapsLater)
+      mote_.letTimePassUntil(window_.shape == Window::Shape::Temp ? window_.intruder.cycle : window_.struckAt);
     const bool isEnabled = mote_.isEnabled(window_.vector);
     if (plan_.order != Order::After && !intrude()) return false;
     if (plan_.order == Order::Before) return true;

@@ -1,4 +1,4 @@
-#include "fuzz/search/pairing.h"
+#include "fuzz/search/meetings.h"
 
 #include <algorithm>
 
@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kMostInstances = 48;
 constexpr Cycle kSlack = 256;
+constexpr std::size_t kLongestDrift = 64;  // events
 
 // Goes round from a random start, until `visit` has found something.
 std::optional<Meeting> firstAmong(const std::vector<u32>& indices, u64 choices, Random& random, const auto& visit) {
@@ -17,27 +18,35 @@ std::optional<Meeting> firstAmong(const std::vector<u32>& indices, u64 choices, 
   return std::nullopt;
 }
 
-}  // namespace
-
-Risk riskOf(const Observations::Window& window, const Observations::HandlerKind& kind, const ChipDescription& chip) {
-  // The resources below the registers' addresses are the chip's units.
-  const Unit unit = window.resource < chip.units.size() ? chip.units[window.resource] : Unit{};
-  if (window.isMasked) {
-    const VectorInfo& vector = chip.vectors[kind.vector];
-    const bool isItsTimer = vector.cause == VectorInfo::Cause::Timer &&
-                            (unit.kind == Unit::TimerInterrupts || unit == Unit{Unit::Timer, vector.number});
-    return isItsTimer ? Risk::Conflict : Risk::None;
+// A window beyond the event's reach: the events before it wait too, and each puts off all that follow.
+std::optional<Meeting> driftTowards(const Observations& observations, u32 index, const Observations::Window& window) {
+  Meeting meeting{observations.events[index], window.time};
+  InterruptEvent& event = meeting.event;
+  if (event.means != InterruptEvent::Means::Hold || event.firedAt != event.due) return std::nullopt;
+  if (const u32 trigger = window.trigger; trigger != Observations::kNoEvent && observations.events[trigger].woke &&
+                                          observations.events[trigger].vector == event.vector) {
+    return std::nullopt;
   }
-  const auto touch = kind.touches.find(window.resource);
-  if (touch != kind.touches.end() && (touch->second || window.stores))
-    return window.isMidway ? Risk::Midway : Risk::Conflict;
-  // Any interrupt spoils a timed sequence, or gives a device that has just been started the time to finish.
-  for (const Unit::Kind timed :
-       {Unit::Eeprom, Unit::Watchdog, Unit::SelfProgramming, Unit::Adc, Unit::Spi, Unit::Twi, Unit::Usi}) {
-    if (window.stores && unit.kind == timed) return Risk::Conflict;
+  const Cycle needed = window.time - event.due - std::min(window.time - event.due, event.period / 2);
+  std::vector<const InterruptEvent*> earlier;
+  for (Cycle room = 0; room < needed; room += earlier.back()->period - 1) {
+    while (index > 0 && observations.events[index - 1].vector != event.vector) --index;
+    if (index == 0 || earlier.size() == kLongestDrift) return std::nullopt;
+    earlier.push_back(&observations.events[--index]);
+    if (earlier.back()->means != InterruptEvent::Means::Hold || earlier.back()->firedAt != earlier.back()->due)
+      return std::nullopt;
   }
-  return Risk::Remote;
+  if (earlier.empty()) return std::nullopt;
+  Cycle shift = 0;
+  for (auto each = earlier.rbegin(); each != earlier.rend(); ++each) {
+    shift += std::min((*each)->period - 1, needed - shift);
+    meeting.drift.push_back({(*each)->due + shift, event.vector});
+  }
+  event.due += shift;
+  return meeting;
 }
+
+}  // namespace
 
 std::vector<WindowGroup> groupWindows(const Observations& observations) {
   std::vector<WindowGroup> groups;
@@ -50,14 +59,15 @@ std::vector<WindowGroup> groupWindows(const Observations& observations) {
 }
 
 std::vector<Meeting> findMeetings(const Observations& observations, const WindowGroup& windows,
-                                  const Observations::HandlerKind& kind, bool mayHold, u64 choices, Random& random) {
+                                  const Observations::Way& way, bool mayHold, bool mayDrift, u64 choices,
+                                  Random& random) {
   const auto canMove = [&](const InterruptEvent& event) {
     return event.latest() > event.due && (mayHold || event.isFromOutside());
   };
   const auto timeOf = [&](u32 window) { return observations.windows[window].time; };
   // The event waits for a window that comes after it. One that the event itself brings about would wait too.
   const auto eventWaits = [&](bool mayBeItsOwn) {
-    return firstAmong(kind.events, choices, random, [&](u32 index) -> std::optional<Meeting> {
+    return firstAmong(way.events, choices, random, [&](u32 index) -> std::optional<Meeting> {
       const InterruptEvent& event = observations.events[index];
       if (!canMove(event)) return std::nullopt;
       auto next = std::ranges::upper_bound(windows, event.due, {}, timeOf);
@@ -73,9 +83,9 @@ std::vector<Meeting> findMeetings(const Observations& observations, const Window
     const Observations::Window& window = observations.windows[index];
     if (window.trigger == Observations::kNoEvent || !canMove(observations.events[window.trigger])) return std::nullopt;
     const InterruptEvent& trigger = observations.events[window.trigger];
-    const auto next = std::ranges::find_if(std::ranges::lower_bound(kind.events, window.trigger + 1), kind.events.end(),
+    const auto next = std::ranges::find_if(std::ranges::lower_bound(way.events, window.trigger + 1), way.events.end(),
                                            [&](u32 each) { return observations.events[each].due >= window.time; });
-    if (next == kind.events.end()) return std::nullopt;
+    if (next == way.events.end()) return std::nullopt;
     const InterruptEvent& event = observations.events[*next];
     const Cycle exact = trigger.firedAt + (event.due - window.time);
     if (exact > trigger.latest()) return std::nullopt;
@@ -88,8 +98,8 @@ std::vector<Meeting> findMeetings(const Observations& observations, const Window
   const auto starterWaits = [&](u32 index) -> std::optional<Meeting> {
     const Observations::Window& window = observations.windows[index];
     const auto after =
-        std::ranges::lower_bound(kind.events, window.time, {}, [&](u32 each) { return observations.events[each].due; });
-    if (after == kind.events.begin()) return std::nullopt;
+        std::ranges::lower_bound(way.events, window.time, {}, [&](u32 each) { return observations.events[each].due; });
+    if (after == way.events.begin()) return std::nullopt;
     InterruptEvent event = observations.events[*(after - 1)];
     if (!event.starter || event.starter == window.trigger || !canMove(event) || event.period < 4 * kSlack)
       return std::nullopt;
@@ -114,9 +124,15 @@ std::vector<Meeting> findMeetings(const Observations& observations, const Window
   if (!byTrigger) byTrigger = firstAmong(windows, choices, random, starterWaits);
   // In firmware that never sleeps, a window after an event may come of it, or may have come anyway.
   std::optional<Meeting> byEvent = eventWaits(true);
-  if (!byEvent) byEvent = firstAmong(kind.events, choices, random, loopGoesOn);
+  if (!byEvent) byEvent = firstAmong(way.events, choices, random, loopGoesOn);
+  const auto sourceDrifts = [&](u32 index) {
+    const auto next = std::ranges::upper_bound(windows, observations.events[index].due, {}, timeOf);
+    return next != windows.end() ? driftTowards(observations, index, observations.windows[*next]) : std::nullopt;
+  };
+  const std::optional<Meeting> byDrift =
+      mayHold && mayDrift ? firstAmong(way.events, choices, random, sourceDrifts) : std::nullopt;
   std::vector<Meeting> meetings;
-  for (const std::optional<Meeting>& meeting : {byTrigger, byEvent}) {
+  for (const std::optional<Meeting>& meeting : {byTrigger, byEvent, byDrift}) {
     if (meeting) meetings.push_back(*meeting);
   }
   return meetings;

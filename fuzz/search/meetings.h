@@ -1,17 +1,10 @@
-// Which handlers should strike which windows, and how an event of theirs can be brought there.
+// How an event can be brought to a window.
 #pragma once
-
-#include <span>
 
 #include "core-avr/random.h"
 #include "fuzz/search/survey.h"
 
 namespace micafuzz {
-
-// How likely it is that harm comes of a strike.
-enum class Risk : u8 { Midway, Conflict, Remote, None };
-
-Risk riskOf(const Observations::Window& window, const Observations::HandlerKind& kind, const ChipDescription& chip);
 
 // Windows that look alike, by their indices.
 using WindowGroup = std::vector<u32>;
@@ -24,11 +17,13 @@ struct Meeting {
   // If this is set, the event behind the window's code, or behind the other event, has to be put off to `triggerTime`.
   const InterruptEvent* trigger = nullptr;
   Cycle triggerTime = 0;
-  bool needsProbe = true;  // the event has to wait for the window
+  bool needsProbe = true;              // the event has to wait for the window
+  std::vector<ScheduleEntry> drift{};  // holds of its source's earlier events
 };
 
 // Each is one of the first `choices` that there are, or follows them.
 std::vector<Meeting> findMeetings(const Observations& observations, const WindowGroup& windows,
-                                  const Observations::HandlerKind& kind, bool mayHold, u64 choices, Random& random);
+                                  const Observations::Way& way, bool mayHold, bool mayDrift, u64 choices,
+                                  Random& random);
 
 }  // namespace micafuzz
