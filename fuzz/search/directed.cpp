@@ -13,6 +13,7 @@ constexpr u64 kStepsOfCandidate = 60'000;
 constexpr u64 kStepsOfRevisit = 2'000'000;
 constexpr u64 kStepsOfProbe = 20'000;
 constexpr u64 kStepsAfterStrike = 3000;
+constexpr u64 kStepsToCrash = 30'000;
 constexpr Cycle kLeadIn = 512;         // the watch begins this long before a window
 constexpr Cycle kAroundWindow = 4096;  // a probe looks this far to either side of where it expects one
 constexpr Cycle kAfterStrike = 1 << 21;
@@ -196,6 +197,14 @@ class DirectedSearch {
     }
   }
 
+  // A thread's turn may always end where it has undone its own change.
+  void strikeForLonger(TestCase test, const InterruptEvent& tick, Cycle time) {
+    if (tick.means != InterruptEvent::Means::Hold) return;
+    test.motes[candidate_.node].schedule.push_back(
+        {time + tick.period + random_.between(1, tick.period - 1), tick.vector});
+    strike(std::move(test), time, time, Risk::Conflict);
+  }
+
   void arrange(const Meeting& meeting, const Pair& pair) {
     TestCase test = parent_;
     std::ranges::copy(meeting.drift, std::back_inserter(test.motes[candidate_.node].schedule));
@@ -206,6 +215,8 @@ class DirectedSearch {
       for (const auto& [time, risk] : probe(test, meeting.event, meeting.time, pair)) {
         TestCase placed = test;
         move(meeting.event, time, placed);
+        if (!pair.intruder.way->threadsSps.empty() && risk <= Risk::Conflict)
+          strikeForLonger(placed, meeting.event, time);
         strike(std::move(placed), time, time, risk);
       }
     }
@@ -250,8 +261,8 @@ class DirectedSearch {
     for (const Observations::Window& window : windows) {
       const Risk risk = pairing_->riskOf(window, pair.intruder);
       const Pair::Keys keys = pairing_->keysOf(window, pair.intruder);
-      const bool isWanted =
-          (chosen.empty() && isAimedAt(window)) || runner_.tries(keyOf(keys)) <= (triesNewKinds_ ? 0 : pair.tries);
+      const bool isWanted = isAimedAt(window) ? chosen.empty() || runner_.tries(keys.exact) <= pair.tries
+                                              : runner_.tries(keyOf(keys)) <= (triesNewKinds_ ? 0 : pair.tries);
       if (window.time <= event.due || window.time > event.latest() || !isWanted ||
           risk > std::max(pair.risk, Risk::Conflict))
         continue;
@@ -286,6 +297,7 @@ class DirectedSearch {
     const bool hasGolden = !runner_.options().golden.images.empty();
     if (hasGolden) runner_.runUntil(time + kAfterStrike + runner_.options().golden.tolerance);
     if (test.specification) runner_.runUntil(time + (risk == Risk::Remote ? kAfterStrike / 8 : kAfterStrike));
+    runner_.runOnUnwatched(time + kAfterStrike, kStepsToCrash);
     Candidate candidate{
         {}, candidate_.node, time, time + 2 * kAfterStrike, mix(candidate_.salt, time) | 1, candidate_.depth + 1};
     candidate.lookBack = std::min(longestHold_, cyclesPerStep_ * kStepsOfCandidate / 4);

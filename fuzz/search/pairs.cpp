@@ -33,6 +33,7 @@ Pairing::Pairing(Runner& runner, const Batch& batch, const Observations& observa
 }
 
 Risk Pairing::riskOf(const Observations::Window& window, const Intruder& intruder) const {
+  if (intruder.isNew && (window.enabled & only(intruder.way->vector)) == 0) return Risk::None;
   const Risk risk = micafuzz::riskOf(window, *intruder.way, chip_);
   if (risk != Risk::Remote) return risk;
   if (window.kind == Observations::Window::Kind::DeepStack)
@@ -47,7 +48,8 @@ Pair::Keys Pairing::keysOf(const Observations::Window& window, const Intruder& i
   const Risk risk = riskOf(window, intruder);
   const u64 how = mix(node_, intruder.isNew, intruder.waker.value_or(RESET_vect), risk);
   const u64 state = mix(how, candidate.salt, candidate.addsNoise);
-  const u64 variable = accountedAddressOf(layout_, gap.address);
+  const bool isDeep = window.kind == Observations::Window::Kind::DeepStack;
+  const u64 variable = isDeep ? window.sp : accountedAddressOf(layout_, gap.address);
   return {mix(how, gap.pc, gap.sequelPc, gap.nextPartPc, variable, deedsIn(window, *intruder.way)),
           risk == Risk::Remote ? mix(state, gap.pc, intruder.way->vector) : mix(state, window.key, intruder.key)};
 }
@@ -70,7 +72,7 @@ void Pairing::account(const WindowGroup& group, const Intruder& intruder) {
   const u8 deeds = intruder.way->footprint.at(window.gap.address);
   if ((deeds & Footprint::Stores) != 0 || ((deeds & Footprint::Loads) != 0 && window.gap.stores))
     facts[{node_, accountedAddressOf(layout_, window.gap.address), 0, 0, intruder.way->vector}] |= Account::Open;
-  if ((window.enabled & only(intruder.way->vector)) == 0) return;
+  if (riskOf(window, intruder) == Risk::None) return;
   for (const auto& [id, fit] : windowsOf(group, intruder))
     facts[id] |= Account::Open | (fit == Gap::Fit::Exact ? Account::Fits : 0);
 }

@@ -7,7 +7,8 @@ namespace micafuzz {
 Risk riskOf(const Observations::Window& window, const Observations::Way& way, const ChipDescription& chip) {
   using Kind = Observations::Window::Kind;
   const Gap& gap = window.gap;
-  if ((window.enabled & only(way.vector)) == 0) return Risk::None;
+  // No thread intrudes on itself.
+  if ((window.masked & only(way.vector)) != 0 || way.threadsSps.contains(window.sp)) return Risk::None;
   if (window.kind == Kind::DeepStack) return Risk::Remote;
   if (window.kind == Kind::HalfOfSp) return Risk::Conflict;
   const Unit unit = gap.address < chip.sramStart ? chip.registers[gap.address].unit : Unit{};
@@ -30,7 +31,8 @@ Risk riskOf(const Observations::Window& window, const Observations::Way& way, co
 
 u64 deedsIn(const Observations::Window& window, const Observations::Way& way) {
   const Gap& gap = window.gap;
-  return mix(way.vector, way.footprint.at(gap.address), gap.fitOfSequel(way.footprint), gap.fitOfParts(way.footprint));
+  return mix(way.vector, way.footprint.at(gap.address) & ~Footprint::AmongOthers, gap.fitOfSequel(way.footprint),
+             gap.fitOfParts(way.footprint));
 }
 
 }  // namespace micafuzz

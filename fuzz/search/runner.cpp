@@ -258,6 +258,14 @@ void Runner::runThroughWindow(Cycle struckAt) {
     runUntil(simulation().now() + 3 * (simulation().now() - struckAt) + kWatchedStride);
 }
 
+void Runner::runOnUnwatched(Cycle until, u64 mostSteps) {
+  trial_.judgeWatch();
+  survey_.stop();
+  const u64 last = instructions() + mostSteps;
+  for (Cycle stride = mostSteps / 2; !isOver() && simulation().now() < until && instructions() < last; stride *= 2)
+    runUntil(std::min(until, simulation().now() + stride));
+}
+
 bool Runner::isNews(Symptom symptom, Level level) const {
   const auto met = symptoms_.find(symptom);
   if (met != symptoms_.end() && met->second <= level) return false;

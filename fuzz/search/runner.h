@@ -45,6 +45,8 @@ class Runner final : private LogReader {
   void watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots = false);
   // On the fast engine, until the code that was struck at that time has come to the end of its window.
   void runThroughWindow(Cycle struckAt);
+  // Ends the watch, and leaves the harm so long to show as a crash.
+  void runOnUnwatched(Cycle until, u64 mostSteps);
   // If the run fails, the windows that the first interrupt from then on has struck are to blame.
   void aimAt(Cycle time) { aimedAt_ = time; }
   // Counts the run, and ends it. If it is new, it becomes a candidate with the rest of `asCandidate`. Says how new it

@@ -39,6 +39,7 @@ void Survey::began() {
   starters_.clear();
   sleeps_ = false;
   everEnabled_ = enabled_ = mote_->board().state().mcu.chip.enabled;
+  masked_[RESET_vect] = mote_->cpuState().instructions == 0 ? ~enabled_ : 0;
   lastSp_ = mote_->cpuState().sp;
 }
 
@@ -91,11 +92,17 @@ void Survey::read(const AccessRecord& record, const VariableLayout& layout, Inde
 // To a thread that is struck, the next thread's turn is part of the interrupt.
 void Survey::noteWay(const Encounter& encounter) {
   const LoggedStep& strike = encounter.strike();
-  const std::vector<Encounter::Touch> touches = encounter.gatherTouches();
+  const AccessRecord& record = encounter.record;
+  std::vector<Encounter::Touch> touches = encounter.gatherTouches();
+  const bool switchesThreads = record.ownerOf(encounter.intrusion.resumption).context == RESET_vect;
+  std::erase_if(touches, [&](const Encounter::Touch& each) {
+    return switchesThreads && !isTouched_[each.address] && !record.mayBeShared(record[each.first]) &&
+           record.ownerOf(each.first).context == RESET_vect;
+  });
   std::vector<u64> effects;
   for (const Encounter::Touch& touch : touches) {
     const bool wraps = touch.changes() && touch.after == 0 && touch.firstLoad;
-    const LoggedStep& last = encounter.record[touch.lastStore.value_or(touch.first)];
+    const LoggedStep& last = record[touch.lastStore.value_or(touch.first)];
     effects.push_back(mix(last.pc, touch.changes(), wraps));
     if (isTouched_[touch.address]) continue;
     isTouched_[touch.address] = true;
@@ -109,12 +116,19 @@ void Survey::noteWay(const Encounter& encounter) {
   Observations::Way& way = observations.ways[key];
   way.vector = Vector{low(strike.address)};
   way.events.push_back(eventServedAt(strike.cycle));
-  way.footprint.add({encounter.chip, touches});
-  way.longest = std::max(way.longest, encounter.record[encounter.intrusion.resumption].cycle - strike.cycle);
+  way.footprint.add({encounter.layout, touches});
+  if (switchesThreads) {
+    record.forEachStep(encounter.intrusion.strike + 1, encounter.intrusion.resumption,
+                       [&](Index, const LoggedStep& step, const auto& owner) {
+                         if (owner.context == RESET_vect && step.I != 0 && step.sp != strike.sp)
+                           way.threadsSps.insert(step.sp);
+                       });
+  }
+  way.longest = std::max(way.longest, record[encounter.intrusion.resumption].cycle - strike.cycle);
 }
 
 void Survey::noteStrike(const Encounter& encounter) {
-  const Footprint intruder(encounter.chip, encounter.touches());
+  const Footprint intruder(encounter.layout, encounter.touches());
   const Vector vector{low(encounter.strike().address)};
   for (const auto& [address, deeds] : intruder.bytes()) {
     const Encounter::Indices earlier = encounter.accessesBefore(address);
@@ -138,25 +152,25 @@ void Survey::followEntry(const LoggedStep& step) {
   InterruptEvent& event = observations.events.at(index);
   const auto starter = starters_.find(chip.registers[chip.vectors[step.address].enable.address].unit);
   if (starter != starters_.end() && starter->second != Observations::kNoEvent) event.starter = starter->second;
+  masked_[step.address] = 0;
   sleeps_ |= event.woke;
   if (event.woke || !sleeps_) trigger_ = index;
   ++turn_;
 }
 
-void Survey::followRegister(const AccessRecord& record, const LoggedStep& step, u32 trigger) {
+void Survey::followRegister(const AccessRecord& record, const LoggedStep& step, Vector context, u32 trigger) {
   const ChipDescription& chip = setup_->chip();
   const RegisterInfo& info = chip.registers[step.address];
   if (step.kind == LoggedStep::Load) {
     if (info.unit.kind == Unit::Adc && info.role == RegisterInfo::Role::Data && step.address == info.highByte)
       observations.samples.push_back(step.cycle + 2);
     if ((info.unit.kind == Unit::Timer || info.unit.kind == Unit::TimerInterrupts) && step.I == 0) {
-      open({step.cycle,
-            mix(step.pc),
-            Observations::Window::Kind::MaskedLook,
-            step.sp,
-            trigger,
-            enabled_,
-            {.pc = step.pc, .address = step.address}},
+      open({.time = step.cycle,
+            .key = mix(step.pc),
+            .kind = Observations::Window::Kind::MaskedLook,
+            .trigger = trigger,
+            .enabled = enabled_,
+            .gap = {.pc = step.pc, .address = step.address}},
            true);
     }
     return;
@@ -167,7 +181,10 @@ void Survey::followRegister(const AccessRecord& record, const LoggedStep& step, 
   const u8 value = step.kind == LoggedStep::Store ? step.stored : instruction.op == Op::Sbi ? written : 0;
   forEachVector(layoutOf(chip).enabledFrom[step.address], [&](Vector vector) {
     const u8 mask = chip.vectors[vector].enable.mask & written;
-    if (mask != 0) enabled_ = (value & mask) != 0 ? enabled_ | only(vector) : enabled_ & ~only(vector);
+    if (mask == 0 || ((value & mask) != 0) == ((enabled_ & only(vector)) != 0)) return;
+    enabled_ ^= only(vector);
+    for (VectorSet& each : masked_) each &= ~only(vector);
+    if ((value & mask) == 0) masked_[context] |= only(vector);
   });
   everEnabled_ |= enabled_;
 }
@@ -178,7 +195,7 @@ void Survey::followStep(const AccessRecord& record, Index index, const AccessRec
   for (; duesPassed_ < dueTimes_.size() && dueTimes_[duesPassed_] <= step.cycle; ++duesPassed_) ++turn_;
   if (step.kind == LoggedStep::Interrupt) return followEntry(step);
   const u32 trigger = owner.context != RESET_vect ? lastEvents_[owner.context] : trigger_;
-  if (step.isAccess() && setup_->chip().isIo(step.address)) followRegister(record, step, trigger);
+  if (step.isAccess() && setup_->chip().isIo(step.address)) followRegister(record, step, owner.context, trigger);
 
   // A function that only computes shows in its return.
   const bool returns = step.kind == LoggedStep::Return;
@@ -186,8 +203,12 @@ void Survey::followStep(const AccessRecord& record, Index index, const AccessRec
   const bool isDeeper = sp < std::exchange(lastSp_, step.sp);
   const Index lastClosed = gaps_.linksOf(index).lastClosed;
   if (lastClosed == GapFinder::kNone) return;
-  Observations::Window window{record[lastClosed].cycle + 1, 0, Kind::Access, sp, trigger, enabled_, {.pc = step.pc}};
-  if (step.kind == LoggedStep::Store && (step.address == SPL || step.address == SPH) && step.I != 0) {
+  Observations::Window window{
+      record[lastClosed].cycle + 1, 0, Kind::Access, sp, trigger, enabled_, masked_[owner.context], {.pc = step.pc}};
+  const auto storesSp = [](const LoggedStep& each) {
+    return each.kind == LoggedStep::Store && (each.address == SPL || each.address == SPH);
+  };
+  if (storesSp(step) && step.I != 0 && index + 1 < record.size() && storesSp(record[index + 1])) {
     window.kind = Kind::HalfOfSp;
     window.key = mix(step.pc, step.sp, window.kind);
     return open(window, true);
@@ -204,7 +225,7 @@ void Survey::followStep(const AccessRecord& record, Index index, const AccessRec
   window.gap = gaps_.gapAfter(record, index);
   const u8 value = window.gap.stores ? step.stored : step.before;
   window.key = mix(step.pc, step.address, step.sp, value != step.before, valueClass(value), window.gap.sequel,
-                   window.gap.late, window.gap.changed, enabled_);
+                   window.gap.late, window.gap.changed, enabled_, window.masked);
   open(window, isShared || step.address < setup_->chip().sramStart);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "fuzz/inputs/interrupt_event.h"
@@ -24,6 +25,7 @@ struct Observations {
     u16 sp = 0;
     u32 trigger = kNoEvent;  // the event that set this code going, as far as can be told
     VectorSet enabled = 0;
+    VectorSet masked = 0;  // by this code; another source may be enabled with other timing
     Gap gap{};
   };
   // The runs of a handler that did the same. A tick that carries into the high byte is a way of its own.
@@ -32,6 +34,7 @@ struct Observations {
     Footprint footprint;
     std::vector<u32> events;
     Cycle longest = 0;
+    std::set<u16> threadsSps;  // if it switches threads: where SP has been in their turns
   };
   struct Strike {
     Cycle time;
@@ -80,7 +83,7 @@ class Survey final : public LogReader {
   void noteStrike(const Encounter& encounter);
   void followStep(const AccessRecord& record, Index index, const AccessRecord::Owner& owner);
   void followEntry(const LoggedStep& step);
-  void followRegister(const AccessRecord& record, const LoggedStep& step, u32 trigger);
+  void followRegister(const AccessRecord& record, const LoggedStep& step, Vector context, u32 trigger);
   void open(Observations::Window window, bool isShared);
 
   const Mote* mote_ = nullptr;
@@ -104,6 +107,7 @@ class Survey final : public LogReader {
   bool sleeps_ = false;
   VectorSet enabled_ = 0;
   VectorSet everEnabled_ = 0;
+  std::array<VectorSet, kMostVectors> masked_{};  // by the context that has done it
   u16 lastSp_ = 0;
 };
 

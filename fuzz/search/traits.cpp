@@ -29,16 +29,24 @@ inline void TraitReader::noteFlow(const LoggedStep& step, Vector context, const 
     sink_(Coverage::Trait::ComparedValue, mix(step.pc), step.cycle);
 }
 
+// The depths that it has passed count too, so that only a deeper stack is ever new.
+void TraitReader::noteDepth(const LoggedStep& step) {
+  constexpr int kStackBytesPerClass = 8;
+  constexpr int kLargestFrame = 256;
+  // Between the writes of its two bytes, SP is not whole.
+  if (step.kind == LoggedStep::Reset || step.kind == LoggedStep::Mask || (step.address >= SPL && step.address <= SREG))
+    return;
+  const int from = std::min<int>(std::exchange(lowestSp_, step.sp), step.sp + kLargestFrame);
+  for (int depth = step.sp / kStackBytesPerClass; depth <= from / kStackBytesPerClass; ++depth)
+    sink_(Coverage::Trait::StackDepth, static_cast<u64>(depth), step.cycle);
+}
+
 void TraitReader::read(const AccessRecord& record, const VariableLayout& layout, AccessRecord::Index from,
                        AccessRecord::Index end) {
-  constexpr unsigned kStackBytesPerClass = 8;
   record.forEachStep(from, end,
                      [&](AccessRecord::Index index, const LoggedStep& step, const AccessRecord::Owner& owner) {
                        if (record.mayBeShared(step)) noteFlow(step, owner.context, layout);
-                       // Between the writes of its two bytes, SP is not whole.
-                       if (step.sp < lowestSp_ && step.kind != LoggedStep::Reset &&
-                           (step.address < SPL || step.address > SREG) && step.kind != LoggedStep::Mask)
-                         sink_(Coverage::Trait::StackDepth, (lowestSp_ = step.sp) / kStackBytesPerClass, step.cycle);
+                       if (step.sp < lowestSp_) noteDepth(step);
                        if (step.kind == LoggedStep::Return || !record.startsTask(step) || index + 1 == record.size())
                          return;
                        const u64 task = step.kind == LoggedStep::Dispatch ? record[index + 1].pc : step.address;

@@ -24,6 +24,7 @@ class TraitReader final : public LogReader {
     CodeAddress lastUse = 0;
   };
 
+  void noteDepth(const LoggedStep& step);
   void noteFlow(const LoggedStep& step, Vector context, const VariableLayout& layout);
 
   Sink sink_;

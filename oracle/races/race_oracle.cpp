@@ -72,10 +72,13 @@ void RaceOracle::findWindows(const AccessRecord::Intrusion& intrusion) {
 bool RaceOracle::isOpen(Cycle struckAt) {
   bool isOpen = false;
   record_.lookAtRest([&](auto... /*range*/) {
-    const std::span all = record_.intrusions();
-    const auto first =
-        std::ranges::find_if(all, [&](const auto& each) { return record_[each.strike].cycle >= struckAt; });
-    isOpen = first != all.end() && mayCloseLater({record_, *first, program_, layout_});
+    const auto isLate = [&](AccessRecord::Index strike) { return record_[strike].cycle >= struckAt; };
+    const std::span ended = record_.intrusions();
+    const auto first = std::ranges::find_if(ended, isLate, &AccessRecord::Intrusion::strike);
+    isOpen = std::ranges::any_of(record_.openStrikes(), [&](AccessRecord::Index strike) {
+      return isLate(strike) && (first == ended.end() || strike < first->strike);
+    });
+    isOpen = isOpen || (first != ended.end() && mayCloseLater({record_, *first, program_, layout_}));
   });
   return isOpen;
 }

@@ -133,7 +133,11 @@ void AccessRecord::findOwners() {
     }
   }
   underWay_.assign(1, stretches_.back().owner.run);
-  for (const Open& each : open) underWay_.push_back(each.victim.run);
+  openStrikes_.clear();
+  for (const Open& each : open) {
+    underWay_.push_back(each.victim.run);
+    openStrikes_.push_back(each.intrusion.strike);
+  }
 }
 
 void AccessRecord::sort() {

@@ -42,6 +42,8 @@ class AccessRecord {
   // While they are being read:
   // Those that have struck among them, in order.
   std::span<const Intrusion> intrusions() const { return intrusions_; }
+  // The strikes of those that are still under way.
+  Indices openStrikes() const { return openStrikes_; }
   std::span<const LoggedStep> stepsUpTo(Index end) const { return {steps_.data(), end}; }
   void forEachStep(Index from, Index end, auto visit) const {
     for (auto stretch = stretchAround(from); from < end; ++stretch) {
@@ -107,6 +109,7 @@ class AccessRecord {
   mutable Index memoryAt_ = 0;
   std::vector<Stretch> stretches_;
   std::vector<Intrusion> intrusions_;
+  std::vector<Index> openStrikes_;
   std::vector<u32> underWay_;   // the runs that the end of the log is in
   std::vector<bool> isStruck_;  // by run
   std::vector<Index> byRun_, runStarts_;

@@ -5,10 +5,19 @@
 
 namespace micafuzz {
 
+// Where no type says, bytes belong together if they are close.
+bool areOfOneThing(const VariableLayout& layout, u16 one, u16 other);
+
 class Footprint {
  public:
-  // It Scratches a byte if it loads only what it has stored, and Spoils a register's way through TEMP.
-  enum Deed : u8 { Loads = 1, Stores = 2, Changes = 4, Scratches = 8, Spoils = 16 };
+  enum Deed : u8 {
+    Loads = 1,
+    Stores = 2,
+    Changes = 4,
+    Scratches = 8,    // it loads only what it has stored
+    Spoils = 16,      // the register's way through TEMP
+    AmongOthers = 32  // of the same thing, in one run
+  };
   struct Byte {
     u16 address;
     u8 deeds;
@@ -18,12 +27,12 @@ class Footprint {
   static u16 resourceOf(const ChipDescription& chip, u16 address);
 
   Footprint() = default;
-  Footprint(const ChipDescription& chip, std::span<const Encounter::Touch> touches);
+  Footprint(const VariableLayout& layout, std::span<const Encounter::Touch> touches);
   void add(const Footprint& other);
 
   std::span<const Byte> bytes() const { return bytes_; }
   u8 at(u16 address) const;
-  // The bytes near an address that have one of these deeds, each as its bitOf.
+  // The bytes near an address that have one of these deeds and are not touched alone, each as its bitOf.
   u64 around(u16 address, u8 deeds) const;
 
   static u64 bitOf(u16 address) { return u64{1} << address % 64; }

@@ -7,19 +7,6 @@
 namespace micafuzz {
 namespace {
 
-// Where no type says, bytes belong together if they are close.
-bool areOfOneThing(const ChipDescription& chip, const VariableLayout& layout, u16 one, u16 other) {
-  if (std::min(one, other) < chip.sramStart) {
-    return std::max(one, other) < chip.sramStart && chip.registers[one].lowByte != 0 &&
-           chip.registers[one].lowByte == chip.registers[other].lowByte;
-  }
-  const VariableLayout::Byte& known = layout.at(one);
-  constexpr int kFurthestInPool = 8;
-  constexpr int kFurthestMember = 24;
-  return known.variable == layout.at(other).variable &&
-         std::abs(one - other) <= (known.mayBePool() ? kFurthestInPool : kFurthestMember);
-}
-
 // A pass goes forwards through the code, or round a loop to the next byte.
 bool goesOn(const LoggedStep& earlier, const LoggedStep& later) {
   const int step = later.address - earlier.address;
@@ -65,7 +52,7 @@ void GapFinder::findPasses(const AccessRecord& record, const VariableLayout& lay
     if (step.kind > LoggedStep::Store || !(record.mayBeShared(step) || isShared[step.address])) return;
     std::vector<Index>& latest = open[2U * step.kind + isInHandler_[owner.run]];
     auto before = std::ranges::find_if(latest, [&](Index each) {
-      return links_[each].run == owner.run && areOfOneThing(chip, layout, record[each].address, step.address);
+      return links_[each].run == owner.run && areOfOneThing(layout, record[each].address, step.address);
     });
     const u64 byte = Footprint::bitOf(step.address);
     if (before != latest.end() && (links_[*before].early & byte) == 0 && goesOn(record[*before], step)) {
