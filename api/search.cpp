@@ -26,7 +26,8 @@ CampaignOptions campaignOf(const Setup& setup, const FuzzOptions& given) {
   options.jobs = given.jobs != 0 ? given.jobs : std::thread::hardware_concurrency();
   options.runs = given.runs;
   options.failures = given.maxFailures;
-  if (given.budget || !given.runs) options.seconds = given.budget.value_or(Seconds(kDefaultBudgetSeconds)).count();
+  options.endsWhenSettled = given.untilSettled;
+  if (given.budget || (!given.runs && !given.untilSettled)) options.seconds = given.budget.value_or(Seconds(kDefaultBudgetSeconds)).count();
   return options;
 }
 
@@ -48,6 +49,14 @@ std::vector<Finding> findingsIn(const Report& report, Severity severity) {
   return findings;
 }
 
+std::vector<OpenWindow> windowsIn(const WindowStates& account) {
+  std::vector<OpenWindow> windows;
+  windows.reserve(account.windows.size());
+  for (const auto& [state, node, variable, from, to, against, reason] : account.windows)
+    windows.push_back({variable, from, to, std::string(against), std::string(nameOf(state)), std::string(reason)});
+  return windows;
+}
+
 }  // namespace
 
 FuzzResult fuzz(const Setup& setup, const FuzzOptions& options) {
@@ -61,7 +70,7 @@ FuzzResult fuzz(const Setup& setup, const FuzzOptions& options) {
     const CampaignStatus status = runCampaign(campaign, hooks);
     if (status.runs == 0) throw InputError("not even one run finished; give a larger budget or a shorter time");
     return FuzzResult{status.runs, findingsIn(report, Severity::Failure), findingsIn(report, Severity::Warning),
-                      status.doubts};
+                      status.doubts, windowsIn(status.account)};
   });
 }
 

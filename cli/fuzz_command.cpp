@@ -12,6 +12,7 @@
 #include "cli/stop_request.h"
 #include "cli/verdict_output.h"
 #include "fuzz/campaign/campaign_file.h"
+#include "report/account_text.h"
 #include "report/campaign_text.h"
 #include "report/html/page.h"
 #include "report/report.h"
@@ -22,6 +23,8 @@
 
 namespace micafuzz {
 namespace {
+
+constexpr std::size_t kMostPrintedWindows = 12;
 
 void printExhaustive(const ExhaustiveTally& tally, const CampaignOptions& options) {
   std::ranges::for_each(exhaustiveLines(tally, options), printResult);
@@ -79,6 +82,7 @@ ExitStatus runAsFirstRank(const Arguments& arguments, const CampaignOptions& opt
   const auto print = [&] {
     if (options.given.specification) printRequirements(*options.given.specification, status.obligations);
     printFindings(report, status);
+    std::ranges::for_each(accountLines(status.account, options.given.motes.size() > 1, kMostPrintedWindows), printResult);
     if (status.exhaustive) printExhaustive(*status.exhaustive, options);
     printResult(progressLine(status, earlier.checkpoint.runs));
     for (const std::string& doubt : status.doubts) printNote("warning: " + doubt);
@@ -105,7 +109,9 @@ ExitStatus runAsFirstRank(const Arguments& arguments, const CampaignOptions& opt
     printNote(fmt::format("{} shows the source; `micafuzz replay {} --firmware NEW.elf` checks a fix",
                           (report.folder() / "report.html").string(), report.folder().string()));
   }
-  return status.findings > 0 ? FirmwareFailed : Clean;
+  const bool isRefused = options.isStrict && status.leavesQuestions();
+  if (isRefused) printNote("--strict allows no doubt and no untried window");
+  return status.findings > 0 || isRefused ? FirmwareFailed : Clean;
 } catch (const MistakeInRun& mistake) {
   const std::filesystem::path path = outputFolderOf(arguments) / "mistake.case";
   writeCaseFile(path, {*mistake.test, {}, "", 0});

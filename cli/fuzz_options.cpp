@@ -81,9 +81,11 @@ std::vector<TestCase> readSeedCases(const std::filesystem::path& place, const Te
 
 void declareCampaignOptions(Arguments& arguments) {
   declareTestCase(arguments);
-  arguments.declare("budget", "TIME", "wall time to search (default: 30s, unless --runs or --exhaustive is given)");
+  arguments.declare("budget", "TIME", "wall time to search (default: 30s, unless another option ends it)");
   arguments.declare("runs", "N", "number of runs; with --seed the findings then repeat exactly");
   arguments.declare("max-failures", "N", "stop when this many failures have been found");
+  arguments.declareSwitch("until-settled", "stop when no window is untried and coverage has stopped growing");
+  arguments.declareSwitch("strict", "exit status 1 also for a doubt or an untried window");
   arguments.declare("seed", "N", "seed of the search (default: 1)");
   arguments.declare("seeds", "DIR", "cases to start from, such as those of `generate`");
   arguments.declare("jobs", "N", "threads (default: one for each core, or one a rank under mpirun)");
@@ -137,7 +139,11 @@ CampaignOptions readCampaignOptions(const Arguments& arguments, unsigned default
   options.runs = arguments.integer("runs", 1, kLargest);
   options.failures = arguments.integer("max-failures", 1, kLargest);
   options.seconds = arguments.get("budget", parseSeconds);
-  if (!options.runs && !options.seconds && !options.exhaustive) options.seconds = kDefaultBudgetSeconds;
+  options.endsWhenSettled = arguments.has("until-settled");
+  options.isStrict = arguments.has("strict");
+  if (options.endsWhenSettled && (options.exhaustive || options.strategy == Strategy::Random))
+    throw InputError("--until-settled goes only with the guided search");
+  if (!options.runs && !options.seconds && !options.exhaustive && !options.endsWhenSettled) options.seconds = kDefaultBudgetSeconds;
   return options;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core-avr/input_files.h"
 #include "fuzz/fixes/fix_json.h"
+#include "report/account_text.h"
 
 namespace micafuzz {
 namespace {
@@ -37,6 +38,22 @@ nlohmann::ordered_json toJson(const Report::Entry& entry) {
     object["story"].push_back({{"cycle", step.cycle}, {"node", step.node}, {"text", step.text}, {"stack", step.stack}});
   }
   return object;
+}
+
+nlohmann::ordered_json toJson(const std::vector<WindowStates::Window>& windows) {
+  nlohmann::ordered_json all = nlohmann::ordered_json::array();
+  for (const auto& [state, node, variable, from, to, against, reason] : windows) {
+    all.push_back({{"variable", variable}, {"from", from}, {"to", to}, {"against", against}, {"state", nameOf(state)}, {"node", node}});
+    if (!reason.empty()) all.back()["reason"] = reason;
+  }
+  return all;
+}
+
+nlohmann::ordered_json toJson(const std::vector<WindowStates::Variable>& variables) {
+  nlohmann::ordered_json all = nlohmann::ordered_json::array();
+  for (const auto& [state, node, name, against] : variables)
+    all.push_back({{"variable", name}, {"against", against}, {"state", nameOf(state)}, {"node", node}});
+  return all;
 }
 
 }  // namespace
@@ -114,9 +131,13 @@ std::vector<const Report::Entry*> Report::entries(Severity severity) const {
 std::vector<Verdict> Report::verdicts(const CampaignStatus& status) const {
   std::vector<Verdict> verdicts;
   const bool isClean = entries(Severity::Failure).empty();
-  if (isClean || !status.doubts.empty()) {
-    verdicts.push_back({"search", isClean ? Verdict::Outcome::Passed : Verdict::Outcome::Warned,
-                        fmt::format("{}{} runs", isClean ? "no failure in " : "", status.runs)});
+  const bool isRefused = options_.isStrict && status.leavesQuestions();
+  if (isClean || status.leavesQuestions() || !status.account.variables.empty()) {
+    using enum Verdict::Outcome;
+    verdicts.push_back({"search", isRefused ? Failed : isClean || !status.leavesQuestions() ? Passed : Warned,
+                        fmt::format("{}{} runs{}", isClean ? "no failure in " : "", status.runs,
+                                    isRefused ? ", but --strict allows no doubt and no untried window" : ""),
+                        accountLines(status.account, options_.given.motes.size() > 1, kNever)});
     verdicts.back().doubts = status.doubts;
   }
   for (const Severity severity : {Severity::Failure, Severity::Warning}) {
@@ -138,7 +159,9 @@ void Report::update(const CampaignStatus& status) const {
       {"findings", nlohmann::ordered_json::array()},
       {"warnings", nlohmann::ordered_json::array()},
       {"suppressed", status.suppressed},
-      {"doubts", status.doubts}};
+      {"doubts", status.doubts},
+      {"windows", toJson(status.account.windows)},
+      {"variables", toJson(status.account.variables)}};
   for (const Entry* entry : entries(Severity::Failure)) report["findings"].push_back(toJson(*entry));
   for (const Entry* entry : entries(Severity::Warning)) report["warnings"].push_back(toJson(*entry));
   if (const std::optional<ExhaustiveTally>& tally = status.exhaustive) {

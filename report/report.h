@@ -33,7 +33,7 @@ class Report {
 
   // In the order in which they were found. A warning is left out where a failure names the same variable.
   std::vector<const Entry*> entries(Severity severity) const;
-  // One for each entry, and one for the search itself if none is a failure or there are doubts.
+  // One for each entry, and one for the search itself unless it has nothing to add to the failures.
   std::vector<Verdict> verdicts(const CampaignStatus& status) const;
   const std::filesystem::path& folder() const { return folder_; }
 

@@ -18,22 +18,6 @@ TestCase oneMoteOfEachImage(const TestCase& given) {
   return few;
 }
 
-// By mote and branch: passed, then taken. An outcome has a feature for each order of magnitude of its count.
-std::vector<bool> outcomesIn(const Coverage& reached, Simulation& simulation) {
-  const Coverage blank(simulation);
-  std::vector<bool> outcomes(blank.edgeCount());
-  for (u32 count = 1; count < 1U << 31; count *= 2) {
-    for (std::size_t node = 0; node < simulation.moteCount(); ++node)
-      std::ranges::fill(simulation.mote(node).cpu().probes().branches, BranchCount{2 * count, count});
-    std::vector<u64> features;
-    blank.appendNewBranchFeatures(simulation, features);
-    for (std::size_t edge = 0; edge < features.size(); ++edge) {
-      if (reached.has(features[edge])) outcomes[edge] = true;
-    }
-  }
-  return outcomes;
-}
-
 // Follows the code from where it is known to have been, along the outcomes that its branches have had.
 class ReachWalk {
  public:
@@ -112,10 +96,8 @@ std::vector<Reach> reachOf(const TestCase& given, const std::vector<u64>& featur
   Simulation simulation(few, {.cpu = {.engine = Engine::Reference, .countBranches = true}, .watched = {}});
   Coverage reached(simulation);
   reached.add(features);
-  const std::vector<bool> outcomes = outcomesIn(reached, simulation);
 
   std::vector<Reach> all;
-  std::size_t firstOutcome = 0;
   for (std::size_t node = 0; node < few.motes.size(); ++node) {
     const Program& program = simulation.mote(node).board().program();
     Reach& reach = all.emplace_back(Reach{few.motes[node].image, {}});
@@ -124,14 +106,12 @@ std::vector<Reach> reachOf(const TestCase& given, const std::vector<u64>& featur
       if (!instruction.isExecutable()) continue;
       Reach::Spot& spot = reach.instructions[pc];
       spot.isBranch = instruction.isConditional();
-      const std::size_t outcome = firstOutcome + std::size_t{2} * instruction.branchIndex;
-      spot.wasPassed = spot.isBranch && outcomes[outcome];
-      spot.wasTaken = spot.isBranch && outcomes[outcome + 1];
+      spot.wasPassed = spot.isBranch && reached.hasEdge(node, instruction.branchIndex, false);
+      spot.wasTaken = spot.isBranch && reached.hasEdge(node, instruction.branchIndex, true);
       for (u8 vector = 0; vector < program.chip().vectorCount(); ++vector) {
         if (reached.has(reached.strikeFeature(node, Vector{vector}, pc))) spot.struckBy |= only(Vector{vector});
       }
     }
-    firstOutcome += std::size_t{2} * program.branchCount();
     ReachWalk(program, reach).run();
   }
   return all;

@@ -6,6 +6,7 @@
 
 #include "fuzz/search/account.h"
 #include "fuzz/search/coverage.h"
+#include "fuzz/search/poll_finder.h"
 #include "oracle/failure.h"
 #include "sched/files/case_file.h"
 
@@ -79,6 +80,7 @@ struct BatchResult {
   std::vector<std::string> doubts{};  // of the specification, about the given case
   Account account{};
   bool leftUnstruck = false;  // of the windows that no other candidate has shown
+  std::vector<Poll> polls{};  // with which the given case ends
 };
 
 }  // namespace micafuzz

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <boost/scope_exit.hpp>
 #include <chrono>
 #include <future>
 #include <utility>
 
+#include "fuzz/campaign/blind_spots.h"
 #include "fuzz/campaign/encoding.h"
 #include "fuzz/campaign/planner.h"
 #include "fuzz/search/directed.h"
@@ -25,12 +27,23 @@ constexpr double kSecondsToExamine = 1.2;
 constexpr double kSecondsBetweenCheckpoints = 2;
 constexpr std::chrono::milliseconds kProgressInterval{200};
 constexpr std::size_t kMostSamples = 512;
+// Coverage has stopped growing after so many runs, and as many again as it took to get there.
+constexpr u64 kRunsWithoutGrowth = 2000;
+
+void runAsGiven(Runner& runner, const TestCase& test) {
+  constexpr Cycle kLastCycles = 1 << 15;
+  PollFinder polls;
+  const bool looks = test.motes.size() == 1 && test == runner.options().given;
+  runner.startParent(test, {0, looks ? test.duration - std::min(test.duration / 2, kLastCycles) : kNever}, 0, {.listener = &polls});
+  BOOST_SCOPE_EXIT_ALL(&) { runner.trial().stopListening(); };
+  runner.runUntil(kNever);
+  runner.judge({{}, 0, 0, 0}, true);
+  runner.result().polls = polls.polls();
+}
 
 void runBatch(Runner& runner, const Batch& batch) {
   if (batch.kind == Batch::Kind::AsGiven) {
-    runner.startParent(batch.candidate.test, {}, 0, {});
-    runner.runUntil(kNever);
-    runner.judge({{}, 0, 0, 0}, true);
+    runAsGiven(runner, batch.candidate.test);
   } else if (batch.kind == Batch::Kind::Evolve) {
     evolve(runner, batch);
   } else if (batch.kind == Batch::Kind::Blind) {
@@ -56,6 +69,7 @@ class Campaign {
         lastingDoubts_(earlier.checkpoint.doubts) {
     obligations_.resize(options.given.specification ? options.given.specification->obligations().size() : 0);
     knowledge_.coverage.add(earlier.checkpoint.features);
+    knowledge_.account = earlier.checkpoint.account;
     for (const Corpus::Entry& entry : earlier.checkpoint.corpus)
       planner_.corpus().add(entry.candidate, entry.novelty, planner_.random());
     for (const StoredFinding& each : earlier.findings) {
@@ -65,8 +79,10 @@ class Campaign {
 
   CampaignStatus run() {
     if (options_.exhaustive) enumerate();
-    for (bool goesOn = !options_.exhaustive; goesOn && runsLeft() > 0;) goesOn = playRound();
+    for (bool goesOn = !options_.exhaustive; goesOn && runsLeft() > 0 && !isSettled();) goesOn = playRound();
     hasEnded_ = true;
+    blindSpots_ = blindSpotsOf(runnerFor(0).simulation(), knowledge_.coverage, polls_);
+    account_ = statesOf(knowledge_.account, options_.given, findings_.all());
     saveCheckpoint(true);
     return status();
   }
@@ -90,6 +106,9 @@ class Campaign {
   }
   bool hasEnough() const { return options_.failures && findings_.count(Severity::Failure) >= *options_.failures; }
   bool isDone() const { return isOver(0) || hasEnough(); }
+  bool isSettled() const {
+    return options_.endsWhenSettled && planner_.hasSwept() && runs_ >= 2 * grewAt_ + kRunsWithoutGrowth;
+  }
   u64 runsLeft() const { return options_.runs.value_or(kNever) - std::min(runs_, options_.runs.value_or(kNever)); }
 
   CampaignStatus status() const {
@@ -105,14 +124,15 @@ class Campaign {
             findings_.suppressed().causes.size(),
             tally_,
             obligations_,
-            doubts()};
+            doubts(),
+            account_};
   }
 
   std::optional<std::string> whyCutShort() const {
     if (!hasEnded_) return std::string(kNotEnded);
-    if (tally_ ? tally_->isComplete : runsLeft() == 0) return std::nullopt;
+    if (tally_ ? tally_->isComplete : isSettled() || (runsLeft() == 0 && !options_.endsWhenSettled)) return std::nullopt;
     const bool isCancelled = cancelledAt_ < options_.seconds.value_or(kNoEnd);
-    if (!isCancelled && !hasEnough() && !options_.runs && !tally_) return std::nullopt;
+    if (!isCancelled && !hasEnough() && !options_.runs && !tally_ && !options_.endsWhenSettled) return std::nullopt;
     const char* cause = isCancelled      ? "a signal"
                         : hasEnough()    ? "--max-failures"
                         : runsLeft() > 0 ? "--budget"
@@ -129,6 +149,7 @@ class Campaign {
           fmt::format("time ran out before {} could be examined", counted(leftUnexamined_, "further failing run")));
     if (hasEnded_) std::ranges::move(findings_.doubts(), std::back_inserter(doubts));
     doubts.insert(doubts.end(), lastingDoubts_.begin(), lastingDoubts_.end());
+    doubts.insert(doubts.end(), blindSpots_.begin(), blindSpots_.end());
     return doubts;
   }
 
@@ -205,7 +226,7 @@ class Campaign {
     if (cluster_.rank != 0 || !hooks_.onCheckpoint) return;
     const double before = elapsed();
     Checkpoint checkpoint{
-        runs_, {}, knowledge_.coverage.features(), history_, obligations_, findings_.suppressed(), lastingDoubts_};
+        runs_, {}, knowledge_.coverage.features(), history_, obligations_, findings_.suppressed(), lastingDoubts_, knowledge_.account};
     for (const Corpus::Entry* entry : planner_.corpus().entries()) checkpoint.corpus.push_back(*entry);
     hooks_.onCheckpoint(std::move(checkpoint), status(), isLast);
     constexpr double kSearchingToSaving = 50;
@@ -223,8 +244,12 @@ class Campaign {
     knowledge_.account.add(result.account);
     for (const auto& [index, tries] : result.tries)
       knowledge_.tries[index] = low(std::min(knowledge_.tries[index] + tries, 0xFF));
-    for (BatchResult::Novel& novel : result.novel)
-      planner_.noteNovel(std::move(novel.candidate), knowledge_.coverage.add(novel.features));
+    std::ranges::copy(result.polls, std::back_inserter(polls_));
+    for (BatchResult::Novel& novel : result.novel) {
+      const Coverage::Novelty novelty = knowledge_.coverage.add(novel.features);
+      if (novelty >= Coverage::Novelty::Flow) grewAt_ = runs_;
+      planner_.noteNovel(std::move(novel.candidate), novelty);
+    }
     noteHistory();
     for (BatchResult::Failing& failing : result.failing) {
       const auto [met, isNew] = knowledge_.symptoms.try_emplace(failing.failure.symptom, failing.test.level);
@@ -263,9 +288,13 @@ class Campaign {
   Planner planner_;
   Findings findings_;
   u64 runs_;
+  u64 grewAt_ = runs_;
   std::vector<Checkpoint::Sample> history_;
   std::vector<u64> obligations_;
   std::set<std::string> lastingDoubts_;
+  std::vector<Poll> polls_;
+  std::vector<std::string> blindSpots_;
+  WindowStates account_;
   std::size_t jobsInAll_ = 1;
   std::size_t leftUnexamined_ = 0;
   bool hasEnded_ = false;

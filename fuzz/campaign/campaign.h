@@ -6,6 +6,7 @@
 
 #include "fuzz/campaign/cluster.h"
 #include "fuzz/campaign/findings.h"
+#include "fuzz/campaign/window_states.h"
 #include "fuzz/search/corpus.h"
 #include "fuzz/search/exhaustive.h"
 
@@ -26,6 +27,10 @@ struct CampaignStatus {
   std::optional<ExhaustiveTally> exhaustive{};
   std::vector<u64> obligations{};     // of the specification: the runs that met each
   std::vector<std::string> doubts{};  // why the result says less than it seems to; safe to print
+  WindowStates account{};             // once the search has ended
+
+  // What `--strict` does not let pass.
+  bool leavesQuestions() const { return !doubts.empty() || account.count(WindowState::Untried) > 0; }
 };
 
 // What a campaign needs to go on later.
@@ -42,6 +47,7 @@ struct Checkpoint {
   std::vector<u64> obligations{};
   Suppressed suppressed{};
   std::set<std::string> doubts{};  // those that further runs cannot remove
+  Account account{};
 };
 
 struct StoredFinding {

@@ -35,6 +35,7 @@ nlohmann::json headOf(const Checkpoint& checkpoint) {
   if (!checkpoint.obligations.empty()) head["obligations"] = checkpoint.obligations;
   head["suppressed"] = {{"causes", checkpoint.suppressed.causes}, {"rules", checkpoint.suppressed.rules}};
   head["doubts"] = checkpoint.doubts;
+  head["account"] = encode(checkpoint.account);
   return head;
 }
 
@@ -44,13 +45,14 @@ nlohmann::json encode(const Corpus::Entry& entry) {
   return encoded;
 }
 
-Checkpoint decodeHead(const nlohmann::json& head) {
+Checkpoint decodeHead(const nlohmann::json& head, const TestCase& given) {
   Checkpoint checkpoint{head.at("runs"), {}, head.at("features"), {}, head.value("obligations", std::vector<u64>{})};
   for (const nlohmann::json& sample : head.at("history"))
     checkpoint.history.push_back({sample.at(0), sample.at(1), sample.at(2)});
   if (head.contains("suppressed"))
     checkpoint.suppressed = {head["suppressed"].at("causes"), head["suppressed"].at("rules")};
   checkpoint.doubts = head.value("doubts", std::set<std::string>{});
+  checkpoint.account = decodeAccount(head.value("account", nlohmann::json::array()), given);
   return checkpoint;
 }
 
@@ -123,7 +125,7 @@ std::optional<StoredCampaign> readCampaign(const std::filesystem::path& folder) 
   StoredReader reader(checkpointIn(folder), "campaign", kCampaignVersion);
   try {
     const nlohmann::json head = reader.parseJson(reader.readLine().value_or(""));
-    stored.checkpoint = decodeHead(head);
+    stored.checkpoint = decodeHead(head, stored.given.test);
     stored.isFinished = head.at("finished");
     stored.timingModel = reader.timingModel();
     if (const auto found = head.find("settings"); found != head.end())
@@ -179,7 +181,7 @@ std::string encode(const Checkpoint& checkpoint) {
 
 Checkpoint decodeCheckpoint(const std::string& text, const TestCase& given) {
   const nlohmann::json encoded = nlohmann::json::parse(text);
-  Checkpoint checkpoint = decodeHead(encoded);
+  Checkpoint checkpoint = decodeHead(encoded, given);
   for (const nlohmann::json& entry : encoded["corpus"]) checkpoint.corpus.push_back(decodeEntry(entry, given));
   return checkpoint;
 }

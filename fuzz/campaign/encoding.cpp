@@ -63,6 +63,9 @@ nlohmann::json encode(const BatchResult& result) {
                        {"last_pc", lastPc},
                        {"run", run}});
   }
+  nlohmann::json polls = nlohmann::json::array();
+  for (const auto& [pc, isTaken, address, bit] : result.polls)
+    polls.push_back({pc, isTaken, address, bit ? nlohmann::json(*bit) : nlohmann::json()});
   return {result.runs,
           novel,
           failing,
@@ -73,13 +76,16 @@ nlohmann::json encode(const BatchResult& result) {
           result.obligations,
           result.doubts,
           encode(result.account),
-          result.leftUnstruck};
+          result.leftUnstruck,
+          polls};
 }
 
 BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
   BatchResult result{fields[0], {},        {},        fields[3], fields[4],
                      fields[5], fields[6], fields[7], fields[8], decodeAccount(fields[9], given),
                      fields[10]};
+  for (const nlohmann::json& poll : fields[11])
+    result.polls.push_back({poll[0], poll[1], poll[2], poll[3].is_null() ? std::nullopt : std::optional<u8>(poll[3])});
   for (const nlohmann::json& novel : fields[1])
     result.novel.push_back({decodeCandidate(novel["candidate"], given), novel["features"]});
   for (const nlohmann::json& failing : fields[2]) {

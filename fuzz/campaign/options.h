@@ -38,6 +38,8 @@ struct CampaignOptions {
   std::optional<double> seconds;
   std::optional<u64> runs;
   std::optional<u64> failures;
+  bool endsWhenSettled = false;  // when nothing is untried, and coverage has stopped growing
+  bool isStrict = false;         // a doubt or an untried window counts as a failure
 };
 
 }  // namespace micafuzz

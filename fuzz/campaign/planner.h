@@ -18,6 +18,9 @@ class Planner {
   void noteNovel(Candidate candidate, Coverage::Novelty novelty);
   void noteDone(const Batch& batch, const BatchResult& result);
 
+  // No stretch is left that is known to have untried windows.
+  bool hasSwept() const { return sweeps_.empty() && candidates_[0].empty() && candidates_[1].empty(); }
+
   Corpus& corpus() { return corpus_; }
   const Corpus& corpus() const { return corpus_; }
   Random& random() { return random_; }

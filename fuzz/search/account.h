@@ -23,7 +23,7 @@ struct Account {
     Fits = 2,        // and the values were such that a strike could do harm
     NeedsShift = 4,  // only a held event could have struck it
     TooFar = 8,      // no event came close enough
-    Aimed = 16,
+    Aimed = 16,      // an event has come there, but perhaps the handler went another way
     Struck = 32,
     Warned = 64,
     Failed = 128

@@ -55,6 +55,22 @@ Coverage::Novelty Coverage::add(const std::vector<u64>& features) {
   return novelty;
 }
 
+bool Coverage::hasEdge(std::size_t node, u16 branchIndex, bool isTaken) const {
+  const u64 edge = places_[node].firstEdge + u64{2} * branchIndex + isTaken;
+  const auto classes = seen_.begin() + static_cast<std::ptrdiff_t>(edge * kCountClasses);
+  return std::count(classes, classes + kCountClasses, true) > 0;
+}
+
+VectorSet Coverage::vectorsServed(std::size_t node) const {
+  const Place& place = places_[node];
+  const u64 first = strikeFeature(node, RESET_vect, 0);
+  VectorSet vectors = 0;
+  for (u64 strike = 0; strike < place.words * place.vectors; ++strike) {
+    if (seen_[first + strike]) vectors |= only(Vector{low(strike % place.vectors)});
+  }
+  return vectors;
+}
+
 std::vector<u64> Coverage::features() const {
   std::vector<u64> all;
   for (u64 feature = 0; feature < seen_.size(); ++feature) {

@@ -25,6 +25,8 @@ class Coverage {
   bool has(u64 feature) const { return seen_[feature]; }
   Novelty add(const std::vector<u64>& features);
 
+  bool hasEdge(std::size_t node, u16 branchIndex, bool isTaken) const;
+  VectorSet vectorsServed(std::size_t node) const;
   std::vector<u64> features() const;
   std::size_t edgesReached() const { return edgesReached_; }
   std::size_t edgeCount() const { return edgeCount_; }

@@ -1,6 +1,8 @@
 #include "fuzz/search/directed.h"
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "fuzz/inputs/variation.h"
 #include "fuzz/search/pairs.h"
@@ -130,9 +132,26 @@ class DirectedSearch {
     std::ranges::move(runner_.comparisons().take(), std::back_inserter(compared_));
   }
 
-  void noteTry(Pair::Keys keys) {
+  // Not if the runs were used up first.
+  bool noteTry(Pair::Keys keys) {
+    if (runner_.result().runs >= batch_.runs) return false;
     runner_.noteTry(keys.kind);
     runner_.noteTry(keys.exact);
+    return true;
+  }
+
+  std::vector<WindowId> windowsFitting(const Observations::Window& window, const Intruder& intruder) const {
+    std::vector<WindowId> windows;
+    for (const auto& [id, fit] : pairing_->windowsOf(window, intruder)) {
+      if (fit == Gap::Fit::Exact) windows.push_back(id);
+    }
+    return windows;
+  }
+
+  // Before the strike.
+  void noteAim(const Observations::Window& window, const Intruder& intruder) {
+    if (!noteTry(pairing_->keysOf(window, intruder))) return;
+    for (const WindowId& id : windowsFitting(window, intruder)) runner_.result().account.facts[id] |= Account::Aimed;
   }
 
   // An early instance gives a short case. After another strike only the next one still meets the state that it left.
@@ -143,23 +162,17 @@ class DirectedSearch {
 
   // The log says whether the window was struck. If not, other instances are tried.
   void attemptNewKind(const Pair& pair) {
-    std::vector<WindowId> windows;
-    if (pair.windows != nullptr) {
-      for (const auto& [window, fit] : pairing_->windowsOf(*pair.windows, pair.intruder)) {
-        if (fit == Gap::Fit::Exact) windows.push_back(window);
-      }
-    }
+    const std::vector<WindowId> windows = pair.windows != nullptr
+                                              ? windowsFitting(observations_.windows[pair.windows->front()], pair.intruder)
+                                              : std::vector<WindowId>{};
     const auto isStruck = [&] { return std::ranges::all_of(windows, std::bind_front(&Runner::hasStruck, &runner_)); };
-    bool isAimed = attempt(pair, false);
-    for (unsigned aims = 1; isAimed && aims < kAimsAtWindow && !isStruck() && attempt(pair, true);) ++aims;
-    if (windows.empty()) return;
-    const bool needsShift =
-        !isAimed && candidate_.test.level < Level::Shifted &&
-        !findMeetings(observations_, *pair.windows, *pair.intruder.way, true, true, 1, random_).empty();
+    const bool meets = attempt(pair, false);
+    for (unsigned aims = 1; meets && aims < kAimsAtWindow && !isStruck() && attempt(pair, true);) ++aims;
+    if (windows.empty() || runner_.result().runs >= batch_.runs) return;
+    const bool needsShift = candidate_.test.level < Level::Shifted &&
+                            !findMeetings(observations_, *pair.windows, *pair.intruder.way, true, true, 1, random_).empty();
     for (const WindowId& window : windows)
-      runner_.result().account.facts[window] |= isAimed      ? Account::Aimed
-                                                : needsShift ? Account::NeedsShift
-                                                             : Account::TooFar;
+      runner_.result().account.facts[window] |= needsShift ? Account::NeedsShift : Account::TooFar;
   }
 
   // Says whether there was a way to bring the two together.
@@ -167,10 +180,10 @@ class DirectedSearch {
     if (pair.intruder.waker) return wakeAndStrike(pair, takesAny);
     if (pair.intruder.isNew) {
       TestCase test = parent_;
-      const Cycle time = observations_.windows[pick(*pair.windows, takesAny)].time;
-      sources_.add(test, candidate_.node, pair.intruder.way->vector, time, anyByte());
-      noteTry(pair.keys);
-      strike(std::move(test), time, time, pair.risk);
+      const Observations::Window& window = observations_.windows[pick(*pair.windows, takesAny)];
+      sources_.add(test, candidate_.node, pair.intruder.way->vector, window.time, anyByte());
+      noteAim(window, pair.intruder);
+      strike(std::move(test), window.time, window.time, pair.risk);
       return true;
     }
     const std::vector<Meeting> meetings =
@@ -208,11 +221,17 @@ class DirectedSearch {
   void arrange(const Meeting& meeting, const Pair& pair) {
     TestCase test = parent_;
     std::ranges::copy(meeting.drift, std::back_inserter(test.motes[candidate_.node].schedule));
+    Cycle struckAt = 0;
     if (meeting.trigger != nullptr) move(*meeting.trigger, meeting.triggerTime, test);
     if (!meeting.needsProbe) {
+      noteAim(observations_.windows[pair.windows->front()], pair.intruder);
       strike(std::move(test), meeting.time, meeting.time, pair.risk);
     } else if (runner_.result().runs < batch_.runs) {
-      for (const auto& [time, risk] : probe(test, meeting.event, meeting.time, pair)) {
+      for (const Observations::Window& window : probe(test, meeting.event, meeting.time, pair)) {
+        const Cycle time = window.time;
+        const Risk risk = pairing_->riskOf(window, pair.intruder);
+        noteAim(window, pair.intruder);
+        if (std::exchange(struckAt, time) == time) continue;
         TestCase placed = test;
         move(meeting.event, time, placed);
         if (!pair.intruder.way->threadsSps.empty() && risk <= Risk::Conflict)
@@ -229,18 +248,22 @@ class DirectedSearch {
     const u8 byte = anyByte();
     TestCase test = parent_;
     sources_.add(test, candidate_.node, *pair.intruder.waker, event.due, byte);
-    for (const auto& [time, risk] : probe(test, event, event.due, pair)) {
-      const Cycle wakeAt = event.due - std::min(event.due, time - event.due);
+    Cycle struckAt = 0;
+    for (const Observations::Window& window : probe(test, event, event.due, pair)) {
+      noteAim(window, pair.intruder);
+      if (std::exchange(struckAt, window.time) == window.time) continue;
+      const Cycle wakeAt = event.due - std::min(event.due, window.time - event.due);
       TestCase placed = parent_;
       sources_.add(placed, candidate_.node, *pair.intruder.waker, wakeAt, byte);
-      strike(std::move(placed), wakeAt, event.due, risk);
+      strike(std::move(placed), wakeAt, event.due, pairing_->riskOf(window, pair.intruder));
     }
     noteTry(pair.keys);
     return true;
   }
 
-  // Gives the best windows that the event can wait for, and notes them as tried.
-  std::vector<std::pair<Cycle, Risk>> probe(TestCase test, const InterruptEvent& event, Cycle expected,
+  // Gives the best windows that the event can wait for. The accesses of an atomic section share one time, and follow
+  // each other.
+  std::vector<Observations::Window> probe(TestCase test, const InterruptEvent& event, Cycle expected,
                                             const Pair& pair) {
     move(event, event.latest(), test);
     test.sort();
@@ -250,29 +273,31 @@ class DirectedSearch {
     runner_.judge({{}, candidate_.node, from, from}, false);
     std::vector<Observations::Window> windows = std::move(runner_.survey().observations.windows);
 
-    const auto keyOf = [&](Pair::Keys keys) { return triesNewKinds_ ? keys.kind : keys.exact; };
     const auto isAimedAt = [&](const Observations::Window& window) {
       return pair.windows != nullptr && window.gap.pc == observations_.windows[pair.windows->front()].gap.pc;
     };
     std::ranges::stable_sort(windows, {}, [&](const auto& window) {
       return std::pair(!isAimedAt(window), pairing_->riskOf(window, pair.intruder));
     });
-    std::vector<std::pair<Cycle, Risk>> chosen;
+    std::vector<Observations::Window> chosen;
+    std::vector<Cycle> times;
+    std::set<u64> keysTaken;
     for (const Observations::Window& window : windows) {
-      const Risk risk = pairing_->riskOf(window, pair.intruder);
-      const Pair::Keys keys = pairing_->keysOf(window, pair.intruder);
-      const bool isWanted = isAimedAt(window) ? chosen.empty() || runner_.tries(keys.exact) <= pair.tries
-                                              : runner_.tries(keyOf(keys)) <= (triesNewKinds_ ? 0 : pair.tries);
-      if (window.time <= event.due || window.time > event.latest() || !isWanted ||
-          risk > std::max(pair.risk, Risk::Conflict))
+      if (window.time <= event.due || window.time > event.latest() ||
+          pairing_->riskOf(window, pair.intruder) > std::max(pair.risk, Risk::Conflict)) {
         continue;
-      // Several accesses of an atomic section share the window after it.
-      if (std::ranges::count(chosen, window.time, &std::pair<Cycle, Risk>::first) == 0) {
-        if (chosen.size() == kWindowsPerProbe * (pair.windows == nullptr ? 2 : 1)) break;
-        chosen.emplace_back(window.time, risk);
       }
-      noteTry(keys);
+      const Pair::Keys keys = pairing_->keysOf(window, pair.intruder);
+      const u64 key = triesNewKinds_ && !isAimedAt(window) ? keys.kind : keys.exact;
+      const bool isUntried = runner_.tries(key) <= (key == keys.kind ? 0 : pair.tries);
+      if (!(isUntried || (chosen.empty() && isAimedAt(window))) || !keysTaken.insert(key).second) continue;
+      if (std::ranges::count(times, window.time) == 0) {
+        if (times.size() == kWindowsPerProbe * (pair.windows == nullptr ? 2 : 1)) break;
+        times.push_back(window.time);
+      }
+      chosen.push_back(window);
     }
+    std::ranges::stable_sort(chosen, {}, [&](const auto& window) { return std::ranges::find(times, window.time); });
     return chosen;
   }
 

@@ -54,9 +54,9 @@ Pair::Keys Pairing::keysOf(const Observations::Window& window, const Intruder& i
           risk == Risk::Remote ? mix(state, gap.pc, intruder.way->vector) : mix(state, window.key, intruder.key)};
 }
 
-std::vector<std::pair<WindowId, Gap::Fit>> Pairing::windowsOf(const WindowGroup& group,
+std::vector<std::pair<WindowId, Gap::Fit>> Pairing::windowsOf(const Observations::Window& window,
                                                               const Intruder& intruder) const {
-  const Gap& gap = firstOf(group).gap;
+  const Gap& gap = window.gap;
   std::vector<std::pair<WindowId, Gap::Fit>> windows;
   for (const auto& [to, fit] : {std::pair(gap.sequelPc, gap.fitOfSequel(intruder.way->footprint)),
                                 std::pair(gap.nextPartPc, gap.fitOfParts(intruder.way->footprint))}) {
@@ -73,7 +73,7 @@ void Pairing::account(const WindowGroup& group, const Intruder& intruder) {
   if ((deeds & Footprint::Stores) != 0 || ((deeds & Footprint::Loads) != 0 && window.gap.stores))
     facts[{node_, accountedAddressOf(layout_, window.gap.address), 0, 0, intruder.way->vector}] |= Account::Open;
   if (riskOf(window, intruder) == Risk::None) return;
-  for (const auto& [id, fit] : windowsOf(group, intruder))
+  for (const auto& [id, fit] : windowsOf(window, intruder))
     facts[id] |= Account::Open | (fit == Gap::Fit::Exact ? Account::Fits : 0);
 }
 

@@ -43,7 +43,7 @@ class Pairing {
   Risk riskOf(const Observations::Window& window, const Intruder& intruder) const;
   Pair::Keys keysOf(const Observations::Window& window, const Intruder& intruder) const;
   // Those that the pair would strike, and how well its values fit each.
-  std::vector<std::pair<WindowId, Gap::Fit>> windowsOf(const WindowGroup& group, const Intruder& intruder) const;
+  std::vector<std::pair<WindowId, Gap::Fit>> windowsOf(const Observations::Window& window, const Intruder& intruder) const;
 
  private:
   const Observations::Window& firstOf(const WindowGroup& group) const { return observations_.windows[group.front()]; }

@@ -118,6 +118,7 @@ struct FuzzOptions {
   unsigned jobs = 0;               // threads; 0 for one a core
   std::string assume = "shifted";  // or "physical", "armed", "any"
   std::vector<std::filesystem::path> suppressions{};
+  bool untilSettled = false;  // it also ends when no window is untried and coverage has stopped growing
 };
 
 struct Finding {
@@ -130,11 +131,21 @@ struct Finding {
   std::string fix{};  // which lines to make atomic, as a sentence; empty if none were found, and from replay()
 };
 
+// Two accesses to a shared variable between which a handler can strike.
+struct OpenWindow {
+  std::string variable{};
+  std::string from{}, to{};  // "gauge.c:24"
+  std::string against{};     // the handler's vector
+  std::string state{};       // "failed", "harmless", "untried" or "unreachable"
+  std::string reason{};
+};
+
 struct FuzzResult {
   std::uint64_t runs = 0;
   std::vector<Finding> failures{};
   std::vector<Finding> warnings{};    // suspicious interleavings whose harm was not shown
   std::vector<std::string> doubts{};  // why the result says less than it seems to, such as a search that was cut short
+  std::vector<OpenWindow> windows{};
 };
 
 // Searches interrupt schedules for failures. It always begins afresh, and throws if another search has the folder.

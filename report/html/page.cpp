@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "core-avr/input.h"
+#include "report/html/account_section.h"
 #include "report/html/coverage_sections.h"
 #include "report/html/finding_article.h"
 #include "report/html/history_figure.h"
@@ -92,6 +93,8 @@ std::string outcomeParagraphs(const std::vector<ShownFinding>& failures, std::si
                         formatTime(options.exhaustive->from, options.given.clock),
                         formatTime(options.exhaustive->until, options.given.clock));
   }
+  if (const std::size_t untried = status.account.count(WindowState::Untried); untried > 0)
+    html += fmt::format("<p class=doubt><b>Still untried:</b> <a href=#windows>{}</a>.</p>\n", counted(untried, "window"));
   for (const std::string& doubt : status.doubts)
     html += fmt::format("<p class=doubt><b>This result says less than it seems to:</b> {}.</p>\n", htmlText(doubt));
   return html;
@@ -120,7 +123,7 @@ std::string contentsOf(const std::vector<ShownFinding>& failures, const std::vec
     html += "</ul>";
   }
   return html + fmt::format(
-                    "<p>What was tried: {}<a href=#coverage>Coverage</a> <a href=#source>Source</a> "
+                    "<p>What was tried: {}<a href=#windows>Shared variables</a> <a href=#coverage>Coverage</a> <a href=#source>Source</a> "
                     "<a href=#flow>Flow graph</a></p></nav>\n",
                     hasRequirements ? "<a href=#requirements>Requirements</a> " : "");
 }
@@ -158,6 +161,7 @@ void writeHtmlReport(const Report& report, const CampaignOptions& options, const
   std::string main = findingsSection("<h2>Failures</h2>", failures);
   main += findingsSection("<h2>Warnings</h2><p>These look like races, but no replay showed harm.</p>", warnings);
   if (hasRequirements) main += requirementSection(*options.given.specification, status.obligations);
+  main += accountSection(status.account, options.given.motes.size() > 1);
   main += "<h2 id=coverage>Coverage</h2><p>A curve that still rises at its end asks for a longer search.</p>" +
           historyFigure(checkpoint.history, status);
   main += sourceSection(std::move(reaches), sample);
