@@ -83,6 +83,8 @@ class Campaign {
     hasEnded_ = true;
     blindSpots_ = blindSpotsOf(runnerFor(0).simulation(), knowledge_.coverage, polls_);
     account_ = statesOf(knowledge_.account, options_.given, findings_.all());
+    if (const auto count = std::ranges::count(account_.windows, kNeverTorn, &WindowStates::Window::reason); count > 0)
+      blindSpots_.push_back(fmt::format("{} could tear, but never held such values; try a longer --time", counted(static_cast<u64>(count), "window")));
     saveCheckpoint(true);
     return status();
   }

@@ -15,10 +15,10 @@ std::pair<WindowState, std::string_view> stateOf(u8 facts) {
   if (has(Account::Failed)) return {Failed, ""};
   if (has(Account::Warned)) return {Harmless, "it changes the outcome, so it has a warning"};
   if (has(Account::Struck)) return {Harmless, ""};
-  if (!has(Account::Fits)) return {Unreachable, "no run changed both of its parts; a longer --time or other inputs may"};
+  if (!has(Account::Fits)) return {Unreachable, kNeverTorn};
   if (has(Account::Aimed)) return {Unreachable, "whenever it was struck, the handler left the variable alone"};
   if (has(Account::NeedsShift)) return {Unreachable, "it takes --assume shifted"};
-  if (has(Account::TooFar)) return {Unreachable, "at this level no event of that source can come there"};
+  if (has(Account::TooFar)) return {Unreachable, "the search found no way to bring that interrupt there"};
   return {Untried, ""};
 }
 

@@ -13,6 +13,8 @@ constexpr std::array<std::string_view, 5> kWindowStateNames{"failed", "untried",
 
 inline std::string_view nameOf(WindowState state) { return kWindowStateNames[static_cast<std::size_t>(state)]; }
 
+constexpr std::string_view kNeverTorn = "no run changed both of its parts; a longer --time or other inputs may";
+
 struct WindowStates {
   struct Window {
     WindowState state;

@@ -1,6 +1,7 @@
 #include "fuzz/search/pairs.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace micafuzz {
 namespace {
@@ -9,6 +10,20 @@ namespace {
 constexpr Cycle kShortestDelay = 256;
 
 }  // namespace
+
+// A held source is put off as a whole, so only a handler that outlasts its own period can be struck by itself.
+VectorSet Pairing::reentrantVectors() const {
+  std::array<Cycle, kMostVectors> longest{};
+  std::array<Cycle, kMostVectors> lastDue{};
+  for (const auto& [key, way] : observations_.ways) longest[way.vector] = std::max(longest[way.vector], way.longest);
+  VectorSet vectors = 0;
+  for (const InterruptEvent& event : observations_.events) {
+    const Cycle before = std::exchange(lastDue[event.vector], event.due);
+    if (before != 0 && event.due - before < longest[event.vector])
+      vectors |= only(event.vector);
+  }
+  return vectors;
+}
 
 Pairing::Pairing(Runner& runner, const Batch& batch, const Observations& observations,
                  const std::map<Vector, Observations::Way>& freeWays, bool stackIsTight)
@@ -34,6 +49,8 @@ Pairing::Pairing(Runner& runner, const Batch& batch, const Observations& observa
 
 Risk Pairing::riskOf(const Observations::Window& window, const Intruder& intruder) const {
   if (intruder.isNew && (window.enabled & only(intruder.way->vector)) == 0) return Risk::None;
+  if (!intruder.isNew && window.context == intruder.way->vector && (reentrant_ & only(window.context)) == 0)
+    return Risk::None;
   const Risk risk = micafuzz::riskOf(window, *intruder.way, chip_);
   if (risk != Risk::Remote) return risk;
   if (window.kind == Observations::Window::Kind::DeepStack)
@@ -68,6 +85,7 @@ std::vector<std::pair<WindowId, Gap::Fit>> Pairing::windowsOf(const Observations
 
 void Pairing::account(const WindowGroup& group, const Intruder& intruder) {
   const Observations::Window& window = firstOf(group);
+  if (riskOf(window, intruder) == Risk::None && window.context == intruder.way->vector) return;
   std::map<WindowId, u8>& facts = runner_.result().account.facts;
   const u8 deeds = intruder.way->footprint.at(window.gap.address);
   if ((deeds & Footprint::Stores) != 0 || ((deeds & Footprint::Loads) != 0 && window.gap.stores))

@@ -48,6 +48,7 @@ class Pairing {
  private:
   const Observations::Window& firstOf(const WindowGroup& group) const { return observations_.windows[group.front()]; }
   std::vector<const WindowGroup*> groupsTouchedBy(const Observations::Way& way) const;
+  VectorSet reentrantVectors() const;
   void account(const WindowGroup& group, const Intruder& intruder);
   void add(Risk risk, Pair::Keys keys, const Intruder& intruder, const WindowGroup* windows);
 
@@ -59,6 +60,7 @@ class Pairing {
   const ChipDescription& chip_ = *layout_.image().chip;
   u16 node_ = runner_.accountedNode(batch_.candidate.node);
   std::vector<WindowGroup> groups_ = groupWindows(observations_);
+  VectorSet reentrant_ = reentrantVectors();
   std::multimap<u16, const WindowGroup*> groupsByResource_;
   std::vector<Intruder> intruders_;
   const Observations::Way* slowest_ = nullptr;

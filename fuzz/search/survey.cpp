@@ -204,7 +204,7 @@ void Survey::followStep(const AccessRecord& record, Index index, const AccessRec
   const Index lastClosed = gaps_.linksOf(index).lastClosed;
   if (lastClosed == GapFinder::kNone) return;
   Observations::Window window{
-      record[lastClosed].cycle + 1, 0, Kind::Access, sp, trigger, enabled_, masked_[owner.context], {.pc = step.pc}};
+      record[lastClosed].cycle + 1, 0, Kind::Access, owner.context, sp, trigger, enabled_, masked_[owner.context], {.pc = step.pc}};
   const auto storesSp = [](const LoggedStep& each) {
     return each.kind == LoggedStep::Store && (each.address == SPL || each.address == SPH);
   };

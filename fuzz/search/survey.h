@@ -22,6 +22,7 @@ struct Observations {
     Cycle time = 0;
     u64 key = 0;  // the same for windows that look alike
     Kind kind = Kind::Access;
+    Vector context = RESET_vect;
     u16 sp = 0;
     u32 trigger = kNoEvent;  // the event that set this code going, as far as can be told
     VectorSet enabled = 0;

@@ -6,9 +6,7 @@
 namespace micafuzz {
 namespace {
 
-// How far a window can reach to either side of a strike, in logged steps.
-constexpr AccessRecord::Index kReach = 1 << 13;
-constexpr AccessRecord::Index kRecordedSteps = 8 * kReach;
+constexpr AccessRecord::Index kRecordedSteps = 8 * AccessRecord::kReach;
 // Handlers that never return are forgotten in the end.
 constexpr std::size_t kMostOpenIntrusions = 64;
 

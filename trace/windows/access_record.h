@@ -17,6 +17,9 @@ class AccessRecord {
   using Index = u32;
   using Indices = std::span<const Index>;
 
+  // How far a window can surely reach to either side of a strike, in logged steps.
+  static constexpr Index kReach = 1 << 13;
+
   struct Owner {
     u32 run = 0;
     Vector context = RESET_vect;  // of a handler on the stack that it struck

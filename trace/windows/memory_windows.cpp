@@ -301,7 +301,7 @@ void findMemoryWindows(const Encounter& encounter, std::vector<Window>& windows)
 bool mayCloseLater(const Encounter& encounter) {
   const AccessRecord& record = encounter.record;
   const bool sleeps = record.ownerOf(record.size() - 1).run == encounter.victim().run;
-  return (sleeps || !record.hasEnded(encounter.victim().run)) &&
+  return (sleeps || !record.hasEnded(encounter.victim().run)) && record.size() - encounter.intrusion.resumption < AccessRecord::kReach &&
          std::ranges::any_of(encounter.touches(), [&](const Encounter::Touch& touch) {
            return touch.changes() && !encounter.accessesBefore(touch.address).empty() &&
                   encounter.accessesAfter(touch.address).empty();
