@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "api/boundary.h"
+#include "fuzz/campaign/seeds.h"
 #include "fuzz/regression/older_case.h"
 #include "fuzz/regression/replay.h"
 #include "report/report.h"
@@ -17,8 +18,14 @@ CampaignOptions campaignOf(const Setup& setup, const FuzzOptions& given) {
   if (given.runs == 0U || given.maxFailures == 0U || (given.budget && !(given.budget->count() > 0)))
     throw InputError("runs, budget and maxFailures must be more than 0");
   if (given.jobs > kMostJobs) throw InputError("jobs must be at most " + std::to_string(kMostJobs));
+  if (given.pinRate == 0U || given.pinRate > u64{kFastestPinRate})
+    throw InputError("pinRate must be from 1 to " + std::to_string(kFastestPinRate));
   CampaignOptions options;
   options.given = testCaseOf(setup);
+  if (!given.seeds.empty()) options.seedCases = readSeedCases(given.seeds, options.given);
+  options.mutatesMessages = given.mutateMessages;
+  settleSeeds(options);
+  options.pinRate = given.pinRate;
   for (const std::filesystem::path& file : given.suppressions)
     options.suppressions.parse(file.string(), readFile(file));
   options.level = parseLevel(given.assume);

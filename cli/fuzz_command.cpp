@@ -12,6 +12,7 @@
 #include "cli/stop_request.h"
 #include "cli/verdict_output.h"
 #include "fuzz/campaign/campaign_file.h"
+#include "fuzz/campaign/seeds.h"
 #include "report/campaign_text.h"
 #include "report/html/page.h"
 #include "report/report.h"
@@ -81,6 +82,8 @@ ExitStatus runAsFirstRank(const Arguments& arguments, const CampaignOptions& opt
     printFindings(report, status);
     if (status.exhaustive) printExhaustive(*status.exhaustive, options);
     printResult(progressLine(status, earlier.checkpoint.runs));
+    if (hasMessages(options.given) && !options.exhaustive && !options.given.isDriven())
+      printNote("the case's messages were only moved in time; --mutate-messages also changes what they say");
     for (const std::string& doubt : status.doubts) printNote("warning: " + doubt);
   };
   if (status.runs == 0) {

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "cli/console.h"
 #include "cli/inputs.h"
 #include "cli/scheduler_option.h"
 #include "core-avr/image/source_map.h"
+#include "fuzz/campaign/seeds.h"
 #include "sched/files/schedule_file.h"
 #include "sched/files/units.h"
-#include "spec/load.h"
 
 namespace micafuzz {
 namespace {
@@ -43,7 +44,9 @@ std::optional<ExhaustiveScope> readExhaustive(const Arguments& arguments, const 
     }
     return std::nullopt;
   }
-  if (arguments.has("seeds")) throw InputError("--exhaustive searches one case, so it takes no --seeds");
+  for (const std::string option : {"seeds", "mutate-messages", "pin-rate"}) {
+    if (arguments.has(option)) throw InputError("--exhaustive searches one case, so it takes no --" + option);
+  }
   if (arguments.has("strategy")) throw InputError("--exhaustive takes the place of --strategy");
   ExhaustiveScope scope;
   scope.preemptions = static_cast<unsigned>(arguments.integer("preemptions", 0, kMostPreemptions).value_or(1));
@@ -56,27 +59,6 @@ std::optional<ExhaustiveScope> readExhaustive(const Arguments& arguments, const 
   return scope;
 }
 
-// A seed brings its steps, choices, schedules and length; the firmware and all else are the campaign's.
-std::vector<TestCase> readSeedCases(const std::filesystem::path& place, const TestCase& given) {
-  std::vector<TestCase> seeds;
-  for (const auto& path : is_directory(place) ? caseFilesUnder(place) : std::vector{place}) {
-    const TestCase stored = readCaseFile(path, loadSpecification).test;
-    if (stored.motes.size() != given.motes.size()) throw InputError(path.string() + " has another number of motes");
-    if (!stored.steps.empty() && !given.specification) throw InputError(path.string() + " has steps; give --spec");
-    TestCase& seed = seeds.emplace_back(given);
-    seed.duration = stored.duration;
-    seed.steps = stored.steps;
-    seed.seeds = stored.seeds;
-    for (std::size_t node = 0; node < seed.motes.size(); ++node) {
-      if (&stored.motes[node].chip() != &given.motes[node].chip())
-        throw InputError(path.string() + " is for another chip");
-      seed.motes[node].schedule = stored.motes[node].schedule;
-    }
-  }
-  if (seeds.empty()) throw InputError(place.string() + " holds no case files");
-  return seeds;
-}
-
 }  // namespace
 
 void declareCampaignOptions(Arguments& arguments) {
@@ -85,7 +67,9 @@ void declareCampaignOptions(Arguments& arguments) {
   arguments.declare("runs", "N", "number of runs; with --seed the findings then repeat exactly");
   arguments.declare("max-failures", "N", "stop when this many failures have been found");
   arguments.declare("seed", "N", "seed of the search (default: 1)");
-  arguments.declare("seeds", "DIR", "cases to start from, such as those of `generate`");
+  arguments.declare("seeds", "DIR", "cases and scenarios to start from; their messages are mutated");
+  arguments.declareSwitch("mutate-messages", "mutate the case's own messages too, and add to them");
+  arguments.declare("pin-rate", "N", "most edges a second to make up for a pin (default: one in 1000 cycles)");
   arguments.declare("jobs", "N", "threads (default: one for each core, or one a rank under mpirun)");
   arguments.declare("assume", "LEVEL", "what may vary: physical, shifted (default), armed or any");
   arguments.declare("strategy", "guided|random", "the directed and evolutionary search (default), or blind guesses");
@@ -131,6 +115,11 @@ CampaignOptions readCampaignOptions(const Arguments& arguments, unsigned default
   options.exhaustive = readExhaustive(arguments, options.given);
   const auto readSeeds = [&](const std::string& place) { return readSeedCases(place, options.given); };
   options.seedCases = arguments.get("seeds", readSeeds).value_or(std::vector<TestCase>{});
+  options.mutatesMessages = arguments.has("mutate-messages");
+  settleSeeds(options);
+  if (options.mutatesMessages && !arguments.has("mutate-messages"))
+    printNote("a seed has other messages for a line than the case, so the case's own are mutated too");
+  options.pinRate = arguments.integer("pin-rate", 1, kFastestPinRate);
   options.engine = readEngine(arguments);
   options.seed = static_cast<u64>(arguments.integer("seed", 0, kLargest).value_or(1));
   options.jobs = readJobs(arguments, defaultJobs);

@@ -9,6 +9,7 @@
 
 #include "core-avr/image/variable_layout.h"
 #include "core-avr/input.h"
+#include "oracle/edge_rate.h"
 #include "oracle/heap_record.h"
 #include "sched/files/units.h"
 #include "trace/flow_record.h"
@@ -43,10 +44,25 @@ class Narrator {
     tellLast(setup_.pins, [](const PinChange& change) {
       return fmt::format("{} went {}", change.pin.name(), change.level ? "high" : "low");
     });
+    std::vector<Stimulus> replies = setup_.stimuli;
+    std::erase_if(replies, [](const Stimulus& each) { return each.kind != Stimulus::Kind::SpiReplies; });
+    tellLast(replies, [](const Stimulus& reply) { return "the SPI slave was to reply " + toHex(reply.bytes); });
     for (std::size_t port = 0; port < setup_.uart.size(); ++port) {
       tellLast(setup_.uart[port], [&](const Transmission& message) {
         return fmt::format("uart{} began to receive {}", port, describeBytes(message.bytes));
       });
+    }
+  }
+
+  void tellStorms(const std::vector<Signal>& applied, Clock clock) {
+    std::vector<ScheduleEntry> edges;
+    for (const Signal& each : applied) {
+      if (Effect{each.value} == Effect::FromOutside) edges.push_back({each.cycle, Vector{low(each.channel)}});
+    }
+    for (const auto& [vector, from, until, count] : stormsIn(setup_.chip(), edges, {})) {
+      add(from,
+          fmt::format("a storm began, which the failure may need: {} edges for {} in {} cycles, or {} a second", count,
+                      nameOf(vector), until - from, (count - 1) * clock.hz / std::max<Cycle>(until - from, 1)));
     }
   }
 
@@ -275,6 +291,7 @@ Story investigate(const TestCase& test, const Failure& failure, const std::optio
   const auto beginWith = [&](u16 node) {
     Narrator narrator(records[node], test.motes[node], node, end, story.steps);
     narrator.tellInputs(simulation.mote(node).board().state().mcu.analog.sampled());
+    narrator.tellStorms(applied[node], test.clock);
     tellSchedule(narrator, applied[node]);
     return narrator;
   };

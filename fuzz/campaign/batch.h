@@ -4,8 +4,10 @@
 #include <map>
 #include <vector>
 
+#include "fuzz/inputs/checksum.h"
 #include "fuzz/search/account.h"
 #include "fuzz/search/coverage.h"
+#include "fuzz/search/dialogue.h"
 #include "oracle/failure.h"
 #include "sched/files/case_file.h"
 
@@ -33,6 +35,7 @@ struct Batch {
     Follow,   // those of another candidate
     Revisit,  // the least tried ones
     Evolve,
+    Converse,
     Blind
   };
 
@@ -40,6 +43,9 @@ struct Batch {
   Candidate candidate;
   u64 seed = 0;
   u64 runs = 0;  // at most
+  // Of Converse, in place of the candidate: the messages to work on, and others to take parts from.
+  std::vector<Dialogue> dialogues{};
+  std::vector<Bytes> phrases{};
 };
 
 // For each symptom met so far, the weakest level at which it was met.
@@ -53,6 +59,7 @@ struct Knowledge {
   KnownSymptoms symptoms{};
   Bytes tries = Bytes(kPlacements);  // by a hash of the window and of what strikes it
   Account account{};
+  std::vector<Checksum> checksums{};
 };
 
 struct BatchResult {
@@ -79,6 +86,8 @@ struct BatchResult {
   std::vector<std::string> doubts{};  // of the specification, about the given case
   Account account{};
   bool leftUnstruck = false;  // of the windows that no other candidate has shown
+  std::vector<Checksum> checksums{};
+  std::vector<Cycle> eventful{};  // of a run as given: when it came to new code with an interrupt enabled
 };
 
 }  // namespace micafuzz

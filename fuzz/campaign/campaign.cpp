@@ -8,6 +8,7 @@
 
 #include "fuzz/campaign/encoding.h"
 #include "fuzz/campaign/planner.h"
+#include "fuzz/search/conversation.h"
 #include "fuzz/search/directed.h"
 #include "fuzz/search/evolution.h"
 #include "sched/cancellation.h"
@@ -28,9 +29,9 @@ constexpr std::size_t kMostSamples = 512;
 
 void runBatch(Runner& runner, const Batch& batch) {
   if (batch.kind == Batch::Kind::AsGiven) {
-    runner.startParent(batch.candidate.test, {}, 0, {});
-    runner.runUntil(kNever);
-    runner.judge({{}, 0, 0, 0}, true);
+    runAsGiven(runner, batch);
+  } else if (batch.kind == Batch::Kind::Converse) {
+    converse(runner, batch);
   } else if (batch.kind == Batch::Kind::Evolve) {
     evolve(runner, batch);
   } else if (batch.kind == Batch::Kind::Blind) {
@@ -221,6 +222,7 @@ class Campaign {
     }
     std::ranges::transform(result.obligations, obligations_, obligations_.begin(), std::plus{});
     knowledge_.account.add(result.account);
+    addChecksums(knowledge_.checksums, result.checksums);
     for (const auto& [index, tries] : result.tries)
       knowledge_.tries[index] = low(std::min(knowledge_.tries[index] + tries, 0xFF));
     for (BatchResult::Novel& novel : result.novel)

@@ -81,7 +81,12 @@ SearchSettings settingsOf(const CampaignOptions& options) {
     seedCases.process_bytes(text.data(), text.size());
   }
   const char* strategy = options.exhaustive ? "exhaustive" : options.strategy == Strategy::Random ? "random" : "guided";
-  return {strategy, options.seed, options.suppressions.all(), seedCases.checksum()};
+  return {strategy,
+          options.seed,
+          options.suppressions.all(),
+          seedCases.checksum(),
+          options.mutatesMessages,
+          options.pinRate.value_or(0)};
 }
 
 void removeCheckpoint(const std::filesystem::path& folder) {
@@ -104,7 +109,9 @@ void writeCheckpoint(const std::filesystem::path& folder, const SearchSettings& 
   head["settings"] = {{"strategy", settings.strategy},
                       {"seed", settings.seed},
                       {"suppressions", settings.suppressions},
-                      {"seeds", settings.seedCases}};
+                      {"seeds", settings.seedCases},
+                      {"mutate_messages", settings.mutatesMessages},
+                      {"pin_rate", settings.pinRate}};
   writer.writeLine(head.dump());
   std::size_t bytes = 0;
   for (const Corpus::Entry& entry : checkpoint.corpus) {
@@ -127,7 +134,12 @@ std::optional<StoredCampaign> readCampaign(const std::filesystem::path& folder) 
     stored.isFinished = head.at("finished");
     stored.timingModel = reader.timingModel();
     if (const auto found = head.find("settings"); found != head.end())
-      stored.settings = {found->at("strategy"), found->at("seed"), found->at("suppressions"), found->at("seeds")};
+      stored.settings = {found->at("strategy"),
+                         found->at("seed"),
+                         found->at("suppressions"),
+                         found->at("seeds"),
+                         found->value("mutate_messages", false),
+                         found->value("pin_rate", u64{0})};
     while (const std::optional<std::string> line = reader.readLine()) {
       stored.checkpoint.corpus.push_back(decodeEntry(reader.parseJson(*line), stored.given.test));
     }
@@ -151,6 +163,8 @@ std::optional<std::string> differenceOf(const StoredCampaign& stored, const Camp
     return test.specification ? std::optional(test.specification->text()) : std::nullopt;
   };
   if (!hasSameFirmware(theirs.test, ours.test)) return "other firmware";
+  if (stored.settings && stored.settings->mutatesMessages != options.mutatesMessages)
+    return options.mutatesMessages ? "no --mutate-messages" : "--mutate-messages";
   if (formatBoards(theirs.test) != formatBoards(ours.test)) return "another board or clock";
   if (textOf(theirs.test) != textOf(ours.test)) return "another specification";
   if (formatScenario(theirs.test) != formatScenario(ours.test)) return "other inputs or another --time";
@@ -166,6 +180,7 @@ std::optional<std::string> differenceOf(const StoredCampaign& stored, const Camp
   if (stored.settings->strategy != settings.strategy) return "another strategy";
   if (stored.settings->seed != settings.seed) return "another --seed";
   if (stored.settings->seedCases != settings.seedCases) return "other --seeds";
+  if (stored.settings->pinRate != settings.pinRate) return "another --pin-rate";
   if (stored.settings->suppressions != settings.suppressions) return "other suppressions";
   return std::nullopt;
 }

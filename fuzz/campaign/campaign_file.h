@@ -13,6 +13,8 @@ struct SearchSettings {
   u64 seed = 0;
   std::set<std::string> suppressions;
   u32 seedCases = 0;  // a checksum
+  bool mutatesMessages = false;
+  u64 pinRate = 0;  // 0 for the default
 };
 
 SearchSettings settingsOf(const CampaignOptions& options);

@@ -63,6 +63,9 @@ nlohmann::json encode(const BatchResult& result) {
                        {"last_pc", lastPc},
                        {"run", run}});
   }
+  nlohmann::json checksums = nlohmann::json::array();
+  for (const auto& [node, pc, cure, coding, flips] : result.checksums)
+    checksums.push_back({node, pc, cure, coding, flips});
   return {result.runs,
           novel,
           failing,
@@ -73,13 +76,18 @@ nlohmann::json encode(const BatchResult& result) {
           result.obligations,
           result.doubts,
           encode(result.account),
-          result.leftUnstruck};
+          result.leftUnstruck,
+          checksums,
+          result.eventful};
 }
 
 BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
   BatchResult result{fields[0], {},        {},        fields[3], fields[4],
                      fields[5], fields[6], fields[7], fields[8], decodeAccount(fields[9], given),
                      fields[10]};
+  for (const nlohmann::json& each : fields[11])
+    result.checksums.push_back({each[0], each[1], each[2], each[3], each[4]});
+  fields[12].get_to(result.eventful);
   for (const nlohmann::json& novel : fields[1])
     result.novel.push_back({decodeCandidate(novel["candidate"], given), novel["features"]});
   for (const nlohmann::json& failing : fields[2]) {

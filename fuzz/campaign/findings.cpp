@@ -7,6 +7,7 @@
 #include "core-avr/input.h"
 #include "fuzz/campaign/verdict.h"
 #include "fuzz/fixes/full_story.h"
+#include "fuzz/inputs/answers.h"
 #include "fuzz/search/shrinker.h"
 #include "sched/cancellation.h"
 
@@ -174,6 +175,7 @@ std::optional<std::size_t> Findings::add(const BatchResult::Failing& failing,
     finding->isShrunk = false;
   }
   finding->run = failing.run;
+  tellAnswers(finding->story, finding->test, options_);
   const std::optional<std::size_t> own = placeFor(*finding);
   if (!own) return std::nullopt;
   if (const std::optional<std::size_t> place = placeOfFix(*finding)) return join(*place, *std::move(finding));

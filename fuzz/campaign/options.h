@@ -21,9 +21,13 @@ struct ExhaustiveScope {
   std::vector<bool> function;  // its code, by word address; empty for all code
 };
 
+constexpr i64 kFastestPinRate = 32'000'000;  // an edge in each cycle of the fastest clock
+
 struct CampaignOptions {
   TestCase given;                   // sorted
   std::vector<TestCase> seedCases;  // sorted, with the images and specification of `given`
+  bool mutatesMessages = false;     // see settleSeeds
+  std::optional<u64> pinRate;       // edges a second, for each vector; else as EdgeRate has it
   Golden golden;
   SchedulerNames scheduler;
   Suppressions suppressions;

@@ -47,6 +47,7 @@ Batch Planner::next() {
   if (turn != Evolve && !sweeps_.empty() && (turn == Sweep || candidates.empty()))
     return take(Batch::Kind::Sweep, sweeps_);
   if (turn != Evolve && !candidates.empty()) return take(Batch::Kind::Follow, candidates);
+  if (std::optional<Batch> talk = turn == Evolve ? corpus_.dialogues().plan(random_) : std::nullopt) return *talk;
   Batch batch{turn == Sweep ? Batch::Kind::Revisit : Batch::Kind::Evolve, corpus_.pick(random_)};
   batch.candidate.addsNoise = random_.oneIn(4);
   return batch;
@@ -85,6 +86,7 @@ void Planner::noteNovel(Candidate candidate, Coverage::Novelty novelty) {
 
 void Planner::noteDone(const Batch& batch, const BatchResult& result) {
   const Candidate& candidate = batch.candidate;
+  corpus_.noteEventful(result.eventful);
   if (batch.kind == Batch::Kind::Follow && (result.leftUnstruck || (result.leftUntried && candidate.salt == 0)))
     candidates_[0].push_back(candidate);
   if (batch.kind != Batch::Kind::Sweep) return;

@@ -8,6 +8,7 @@
 #include "fuzz/campaign/campaign_file.h"
 #include "fuzz/fixes/fix_json.h"
 #include "fuzz/fixes/full_story.h"
+#include "fuzz/inputs/answers.h"
 #include "fuzz/regression/older_case.h"
 #include "fuzz/regression/replay.h"
 #include "sched/files/stored_json.h"
@@ -55,6 +56,7 @@ std::string restoreFinding(const std::filesystem::path& folder, const nlohmann::
   if (finding && (isWarning || !finding->isWarning())) {
     finding->run = entry.value("run", u64{0});
     if (!finding->isWarning()) finding->story = restoredStory(stored, finding->failure, entry, options.engine);
+    tellAnswers(finding->story, finding->test, options);
     resumption.findings.push_back({*std::move(finding), name});
   } else if (!isOlder) {
     return fmt::format("its {} no longer fails", name);

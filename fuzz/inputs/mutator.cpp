@@ -35,7 +35,7 @@ Mutant Mutator::mutate(const TestCase& parent, std::span<const ComparedValue> co
   for (u64 wanted = random_.oneIn(2) ? 1 : random_.logBetween(1, 5); wanted > 0;) {
     if (changeChoices() || (this->*random_.pick(kMutations))()) --wanted;  // changePhase applies sooner or later
   }
-  test().sort();
+  settleSchedule();
   if (mutant_.hasNewInput) queueMessages();
   return std::move(mutant_);
 }
@@ -52,8 +52,13 @@ Mutant Mutator::guess(const TestCase& parent) {
     for (u64 left = random_.logBetween(0, kMostBlindEntries / 2); left > 0; --left) (this->*addInput)();
   }
   changeChoices();
-  test().sort();
+  settleSchedule();
   return std::move(mutant_);
+}
+
+void Mutator::settleSchedule() {
+  test().sort();
+  mutant_.firstChange = std::min(mutant_.firstChange, pinLimit_.enforce(test(), mutant_.node));
 }
 
 // A message waits for the one before it. With its true time, the watch finds it, and so do later changes.
@@ -144,7 +149,8 @@ bool Mutator::strikeInBurst() {
   const std::optional<Vector> vector = pickVector();
   if (!vector || (test().level < Level::Armed && (only(*vector) & pinVectorsOf(mote().chip())) == 0)) return false;
   const Cycle start = moment();
-  const Cycle spacing = random_.logBetween(32, 4096);
+  const Cycle shortest = isRaisedByPin(mote().chip(), *vector) ? pinLimit_.spacing() : 32;
+  const Cycle spacing = random_.logBetween(shortest, std::max<Cycle>(4 * shortest, 4096));
   u64 added = 0;
   for (const u64 wanted = random_.logBetween(2, 511); added < wanted && schedule(*vector, start + added * spacing);)
     ++added;

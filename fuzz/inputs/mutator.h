@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fuzz/inputs/messages.h"
+#include "fuzz/inputs/pin_limit.h"
 #include "fuzz/search/profile.h"
 #include "sched/test_case.h"
 
@@ -21,8 +22,8 @@ struct Mutant {
 // What the user's own case gives is kept: its sensor channels keep their values, and its messages only move in time.
 class Mutator {
  public:
-  Mutator(const TestCase& given, const std::vector<Profile>& profiles, Random& random)
-      : given_(given), profiles_(profiles), random_(random) {}
+  Mutator(const TestCase& given, const PinLimit& pinLimit, const std::vector<Profile>& profiles, Random& random)
+      : given_(given), pinLimit_(pinLimit), profiles_(profiles), random_(random) {}
 
   Mutant mutate(const TestCase& parent, std::span<const ComparedValue> comparisons);
   // Adds interrupts and inputs at times that are all equally likely.
@@ -56,11 +57,13 @@ class Mutator {
   Cycle near(Cycle time, Cycle furthest);
   std::optional<Vector> pickVector();
   bool schedule(Vector vector, Cycle time);
+  void settleSchedule();
   void queueMessages();
   bool changedAt(Cycle time);
   bool sentAt(Cycle start, Cycle length);
 
   const TestCase& given_;
+  const PinLimit& pinLimit_;
   const std::vector<Profile>& profiles_;
   Random& random_;
   Mutant mutant_;

@@ -9,6 +9,7 @@ constexpr std::size_t kTierCapacity = 1024;
 
 void Corpus::add(Candidate candidate, Coverage::Novelty novelty, Random& random) {
   if (novelty == Coverage::Novelty::None) return;
+  if (novelty == Coverage::Novelty::Edge) dialogues_.add(candidate, root_, random);
   std::vector<Entry>& tier = tiers_[static_cast<std::size_t>(novelty) - 1];
   (tier.size() < kTierCapacity ? tier.emplace_back() : random.pick(tier)) = {std::move(candidate), novelty};
 }
@@ -33,6 +34,9 @@ Candidate Corpus::pick(Random& random) {
   }
   candidate.salt = candidate.lookBack = 0;
   candidate.from = random.oneIn(2) ? 0 : random.below(root_.duration);
+  // A long boot has no interrupts to move, and a long run mostly repeats itself.
+  if (!eventful_.empty() && !random.oneIn(4))
+    candidate.from = std::min(random.pick(eventful_), candidate.test.duration - 1);
   return candidate;
 }
 

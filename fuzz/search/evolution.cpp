@@ -1,6 +1,7 @@
 #include "fuzz/search/evolution.h"
 
 #include "fuzz/inputs/mutator.h"
+#include "fuzz/search/answering.h"
 
 namespace micafuzz {
 namespace {
@@ -14,6 +15,9 @@ constexpr Cycle kAfterChange = 1 << 22;
 constexpr u64 kFewestWatchedSteps = 1000;
 constexpr u64 kStepsForInput = 8000;
 constexpr u64 kMostWatchedSteps = 500'000;
+constexpr u64 kBatchesPerAnswering = 2;     // it may take a whole batch
+constexpr Cycle kShortestStride = 1 << 18;  // the shortest profile covers it
+constexpr Cycle kMostStrides = 1024;
 
 // Runs on from `from` for a bounded amount of work.
 std::vector<Profile> profile(Runner& runner, const TestCase& parent, Cycle from, u64 work) {
@@ -49,13 +53,48 @@ std::vector<ComparedValue> comparisonsOf(Runner& runner, const Candidate& candid
   return met;
 }
 
+std::size_t edgesTakenBy(const Mote& mote) {
+  std::size_t edges = 0;
+  for (const auto& [reached, fellThrough] : mote.board().cpu().probes().branches)
+    edges += std::size_t{fellThrough != 0} + std::size_t{reached != fellThrough};
+  return edges;
+}
+
+bool canBeInterrupted(const Mote& mote) {
+  FreeSources sources;
+  sources.note(mote);
+  return sources.everEnabled != 0 || sources.frameCycles != FreeSources{}.frameCycles;
+}
+
 }  // namespace
+
+void runAsGiven(Runner& runner, const Batch& batch) {
+  const TestCase& test = batch.candidate.test;
+  runner.startParent(test, {}, 0, {});
+  // A shorter run is profiled from its start to its end anyway.
+  const Cycle stride = std::max(kShortestStride, test.duration / kMostStrides);
+  std::vector<std::size_t> edges(test.motes.size());
+  for (Cycle from = 0; test.duration > kWorkOfProfile && !runner.isOver() && from < test.duration; from += stride) {
+    runner.runUntil(from + stride);
+    bool isEventful = false;
+    for (std::size_t node = 0; node < edges.size(); ++node) {
+      const Mote& mote = runner.simulation().mote(node);
+      const std::size_t before = std::exchange(edges[node], edgesTakenBy(mote));
+      isEventful |= edges[node] > before && canBeInterrupted(mote);
+    }
+    if (isEventful) runner.result().eventful.push_back(from);
+  }
+  runner.runUntil(kNever);
+  runner.judge({{}, 0, 0, 0}, true);
+}
 
 void evolve(Runner& runner, const Batch& batch) {
   Random& random = runner.random();
+  if (batch.seed % kBatchesPerAnswering == 0) supplyAnswers(runner, batch);
+  if (runner.isSpent()) return;
   const std::vector<Profile> profiles = profile(runner, batch.candidate.test, batch.candidate.from,
                                                 random.logBetween(kWorkOfProfile / 16, kWorkOfProfile));
-  Mutator mutator(runner.options().given, profiles, random);
+  Mutator mutator(runner.options().given, runner.pinLimit(), profiles, random);
   // A mutant that gets further is built on at once, with the comparisons that it met.
   TestCase best = batch.candidate.test;
   std::vector<ComparedValue> comparisons = comparisonsOf(runner, batch.candidate);
@@ -83,7 +122,7 @@ void evolve(Runner& runner, const Batch& batch) {
 
 void guessBlindly(Runner& runner, const Batch& batch) {
   const std::vector<Profile> profiles = profile(runner, batch.candidate.test, 0, kWorkOfProfile);
-  Mutator mutator(runner.options().given, profiles, runner.random());
+  Mutator mutator(runner.options().given, runner.pinLimit(), profiles, runner.random());
   // Its runs are long, and a batch that ended early would spend more of them on the profile.
   while (runner.result().runs < batch.runs) {
     const Mutant guess = mutator.guess(batch.candidate.test);

@@ -5,6 +5,9 @@
 
 namespace micafuzz {
 
+// Runs the case once, and notes when it was eventful.
+void runAsGiven(Runner& runner, const Batch& batch);
+
 void evolve(Runner& runner, const Batch& batch);
 
 // The baseline: each case is drawn anew, with nothing learned but which interrupts and inputs the firmware enables.

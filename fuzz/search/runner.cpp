@@ -361,6 +361,7 @@ Coverage::Novelty Runner::judge(Candidate asCandidate, bool looksForHang) {
   const Level level = trial.levelNeeded();
   // The user's own schedule stands, whatever level it needs.
   if (level > options_.level && run.test() != options_.given) return Coverage::Novelty::None;
+  if (!pinLimit_.allows(run.test())) return Coverage::Novelty::None;
   // Under wilder schedules it is mostly corrupted firmware that strays into other registers.
   for (std::size_t node = 0; level <= Level::Shifted && node < run.moteCount(); ++node) {
     result_.unmodelled |= run.mote(node).board().state().mcu.chip.warned;

@@ -8,6 +8,7 @@
 #include "fuzz/campaign/batch.h"
 #include "fuzz/campaign/options.h"
 #include "fuzz/inputs/comparisons.h"
+#include "fuzz/inputs/pin_limit.h"
 #include "fuzz/search/profile.h"
 #include "fuzz/search/survey.h"
 #include "fuzz/search/traits.h"
@@ -59,6 +60,8 @@ class Runner final : private LogReader {
   const CampaignOptions& options() const { return options_; }
   // The given case at the level that runs use. Probes hold sources back even where findings may not.
   const TestCase& root() const { return root_; }
+  const Knowledge& knowledge() const { return *knowledge_; }
+  const PinLimit& pinLimit() const { return pinLimit_; }
   WatchedTrial& trial() { return trial_; }
   Simulation& simulation() { return trial_.trial().subject(); }
   bool isOver() { return trial_.trial().finished() || simulation().now() >= lastCycle(); }
@@ -112,6 +115,7 @@ class Runner final : private LogReader {
   void judgeHang(const TestCase& test);
 
   const CampaignOptions& options_;
+  PinLimit pinLimit_{options_};
   TestCase root_;
   WatchedTrial trial_;
   Survey survey_;

@@ -95,10 +95,24 @@ class Shrinker {
     }
   }
 
+  void shrinkAnswers(std::size_t node, const MoteSetup& given) {
+    thin(
+        [&](TestCase & test) -> auto& { return test.motes[node].pins; },
+        [&](const PinChange& change) { return std::ranges::count(given.pins, change.pin, &PinChange::pin) == 0; });
+    if (given.stimuli.empty())
+      thin(
+          [&](TestCase & test) -> auto& { return test.motes[node].stimuli; }, isAnything);
+    for (const auto& slave : TwiDevices(best_.motes[node].twiDevices)) {
+      if (!given.twiDevices.contains(slave.first))
+        attempt([&](TestCase& test) { test.motes[node].twiDevices.erase(slave.first); });
+    }
+  }
+
   void shrinkMote(std::size_t node, const MoteSetup& given) {
     attempt([&](TestCase& test) { test.motes[node].crystal = given.crystal; });
     attempt([&](TestCase& test) { test.motes[node].bootTime = given.bootTime; });
     attempt([&](TestCase& test) { test.motes[node].pins = given.pins; });
+    shrinkAnswers(node, given);
     for (std::size_t port = 0; port < given.serialPortCount(); ++port) {
       attempt([&](TestCase& test) { test.motes[node].uart[port] = given.uart[port]; });
       if (!given.uart[port].empty()) continue;

@@ -118,6 +118,9 @@ struct FuzzOptions {
   unsigned jobs = 0;               // threads; 0 for one a core
   std::string assume = "shifted";  // or "physical", "armed", "any"
   std::vector<std::filesystem::path> suppressions{};
+  std::filesystem::path seeds{};           // a case or scenario to start from, or a folder of them
+  bool mutateMessages = false;             // the setup's own, as those of the seeds are
+  std::optional<std::uint64_t> pinRate{};  // most edges a second to make up for a pin
 };
 
 struct Finding {
