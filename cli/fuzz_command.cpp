@@ -12,6 +12,7 @@
 #include "cli/stop_request.h"
 #include "cli/verdict_output.h"
 #include "fuzz/campaign/campaign_file.h"
+#include "fuzz/campaign/seeds.h"
 #include "report/account_text.h"
 #include "report/campaign_text.h"
 #include "report/html/page.h"
@@ -82,9 +83,12 @@ ExitStatus runAsFirstRank(const Arguments& arguments, const CampaignOptions& opt
   const auto print = [&] {
     if (options.given.specification) printRequirements(*options.given.specification, status.obligations);
     printFindings(report, status);
-    std::ranges::for_each(accountLines(status.account, options.given.motes.size() > 1, kMostPrintedWindows), printResult);
+    std::ranges::for_each(accountLines(status.account, options.given.motes.size() > 1, kMostPrintedWindows),
+                          printResult);
     if (status.exhaustive) printExhaustive(*status.exhaustive, options);
     printResult(progressLine(status, earlier.checkpoint.runs));
+    if (hasMessages(options.given) && !options.exhaustive && !options.given.isDriven())
+      printNote("the case's messages were only moved in time; --mutate-messages also changes what they say");
     for (const std::string& doubt : status.doubts) printNote("warning: " + doubt);
   };
   if (status.runs == 0) {

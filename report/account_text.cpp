@@ -35,7 +35,8 @@ std::vector<std::string> accountLines(const WindowStates& account, bool namesMot
     names.resize(most);
     names.push_back(rest(count));
   }
-  if (!names.empty()) lines.push_back(fmt::format("  {:<12} {}", nameOf(WindowState::Protected), fmt::join(names, ", ")));
+  if (!names.empty())
+    lines.push_back(fmt::format("  {:<12} {}", nameOf(WindowState::Protected), fmt::join(names, ", ")));
   return lines;
 }
 

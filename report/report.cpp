@@ -43,7 +43,12 @@ nlohmann::ordered_json toJson(const Report::Entry& entry) {
 nlohmann::ordered_json toJson(const std::vector<WindowStates::Window>& windows) {
   nlohmann::ordered_json all = nlohmann::ordered_json::array();
   for (const auto& [state, node, variable, from, to, against, reason] : windows) {
-    all.push_back({{"variable", variable}, {"from", from}, {"to", to}, {"against", against}, {"state", nameOf(state)}, {"node", node}});
+    all.push_back({{"variable", variable},
+                   {"from", from},
+                   {"to", to},
+                   {"against", against},
+                   {"state", nameOf(state)},
+                   {"node", node}});
     if (!reason.empty()) all.back()["reason"] = reason;
   }
   return all;
@@ -134,7 +139,10 @@ std::vector<Verdict> Report::verdicts(const CampaignStatus& status) const {
   const bool isRefused = options_.isStrict && status.leavesQuestions();
   if (isClean || status.leavesQuestions() || !status.account.variables.empty()) {
     using enum Verdict::Outcome;
-    verdicts.push_back({"search", isRefused ? Failed : isClean || !status.leavesQuestions() ? Passed : Warned,
+    verdicts.push_back({"search",
+                        isRefused                              ? Failed
+                        : isClean || !status.leavesQuestions() ? Passed
+                                                               : Warned,
                         fmt::format("{}{} runs{}", isClean ? "no failure in " : "", status.runs,
                                     isRefused ? ", but --strict allows no doubt and no untried window" : ""),
                         accountLines(status.account, options_.given.motes.size() > 1, kNever)});

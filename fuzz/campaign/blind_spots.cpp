@@ -18,7 +18,8 @@ std::string nameOfPolled(const ChipDescription& chip, const Poll& poll) {
                                                     : fmt::format("bit {} of {}", *poll.bit, info.name);
 }
 
-std::optional<std::string> loopNeverLeft(const Simulation& simulation, const Coverage& coverage, std::span<const Poll> polls) {
+std::optional<std::string> loopNeverLeft(const Simulation& simulation, const Coverage& coverage,
+                                         std::span<const Poll> polls) {
   const Program& program = simulation.mote(0).board().program();
   const auto isLeft = [&](const Poll& poll) {
     const u16 branch = program.at(poll.pc).branchIndex;
@@ -34,7 +35,8 @@ std::optional<std::string> loopNeverLeft(const Simulation& simulation, const Cov
 
 }  // namespace
 
-std::vector<std::string> blindSpotsOf(const Simulation& simulation, const Coverage& coverage, std::span<const Poll> polls) {
+std::vector<std::string> blindSpotsOf(const Simulation& simulation, const Coverage& coverage,
+                                      std::span<const Poll> polls) {
   std::vector<std::string> doubts;
   if (std::optional<std::string> loop = loopNeverLeft(simulation, coverage, polls)) doubts.push_back(*std::move(loop));
   if (coverage.strikesReached() == 0) doubts.emplace_back("no interrupt struck in any run, so no race was tested");
@@ -45,11 +47,13 @@ std::vector<std::string> blindSpotsOf(const Simulation& simulation, const Covera
     const VectorSet served = coverage.vectorsServed(node);
     std::vector<std::string_view> idle;
     for (u8 number = 1; number < image->chip->vectorCount(); ++number) {
-      if (simulation.mote(node).board().program().hasHandler(Vector{number}, false) && (served & only(Vector{number})) == 0)
+      if (simulation.mote(node).board().program().hasHandler(Vector{number}, false) &&
+          (served & only(Vector{number})) == 0)
         idle.push_back(image->chip->vectors[number].name);
     }
     if (idle.empty()) continue;
-    doubts.push_back(fmt::format("the {} of {} never ran{}", idle.size() == 1 ? "handler" : "handlers", fmt::join(idle, ", "),
+    doubts.push_back(fmt::format("the {} of {} never ran{}", idle.size() == 1 ? "handler" : "handlers",
+                                 fmt::join(idle, ", "),
                                  simulation.moteCount() > 1 ? " in " + printable(image->name) : ""));
   }
   return doubts;

@@ -6,6 +6,7 @@
 namespace micafuzz {
 
 // `polls` are those with which the given case ends.
-std::vector<std::string> blindSpotsOf(const Simulation& simulation, const Coverage& coverage, std::span<const Poll> polls);
+std::vector<std::string> blindSpotsOf(const Simulation& simulation, const Coverage& coverage,
+                                      std::span<const Poll> polls);
 
 }  // namespace micafuzz

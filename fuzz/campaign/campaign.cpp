@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <boost/scope_exit.hpp>
 #include <chrono>
 #include <future>
 #include <utility>
@@ -10,6 +9,8 @@
 #include "fuzz/campaign/blind_spots.h"
 #include "fuzz/campaign/encoding.h"
 #include "fuzz/campaign/planner.h"
+#include "fuzz/search/as_given.h"
+#include "fuzz/search/conversation.h"
 #include "fuzz/search/directed.h"
 #include "fuzz/search/evolution.h"
 #include "sched/cancellation.h"
@@ -30,20 +31,11 @@ constexpr std::size_t kMostSamples = 512;
 // Coverage has stopped growing after so many runs, and as many again as it took to get there.
 constexpr u64 kRunsWithoutGrowth = 2000;
 
-void runAsGiven(Runner& runner, const TestCase& test) {
-  constexpr Cycle kLastCycles = 1 << 15;
-  PollFinder polls;
-  const bool looks = test.motes.size() == 1 && test == runner.options().given;
-  runner.startParent(test, {0, looks ? test.duration - std::min(test.duration / 2, kLastCycles) : kNever}, 0, {.listener = &polls});
-  BOOST_SCOPE_EXIT_ALL(&) { runner.trial().stopListening(); };
-  runner.runUntil(kNever);
-  runner.judge({{}, 0, 0, 0}, true);
-  runner.result().polls = polls.polls();
-}
-
 void runBatch(Runner& runner, const Batch& batch) {
   if (batch.kind == Batch::Kind::AsGiven) {
-    runAsGiven(runner, batch.candidate.test);
+    runAsGiven(runner, batch);
+  } else if (batch.kind == Batch::Kind::Converse) {
+    converse(runner, batch);
   } else if (batch.kind == Batch::Kind::Evolve) {
     evolve(runner, batch);
   } else if (batch.kind == Batch::Kind::Blind) {
@@ -84,7 +76,8 @@ class Campaign {
     blindSpots_ = blindSpotsOf(runnerFor(0).simulation(), knowledge_.coverage, polls_);
     account_ = statesOf(knowledge_.account, options_.given, findings_.all());
     if (const auto count = std::ranges::count(account_.windows, kNeverTorn, &WindowStates::Window::reason); count > 0)
-      blindSpots_.push_back(fmt::format("{} could tear, but never held such values; try a longer --time", counted(static_cast<u64>(count), "window")));
+      blindSpots_.push_back(fmt::format("{} could tear, but never held such values; try a longer --time",
+                                        counted(static_cast<u64>(count), "window")));
     saveCheckpoint(true);
     return status();
   }
@@ -132,7 +125,8 @@ class Campaign {
 
   std::optional<std::string> whyCutShort() const {
     if (!hasEnded_) return std::string(kNotEnded);
-    if (tally_ ? tally_->isComplete : isSettled() || (runsLeft() == 0 && !options_.endsWhenSettled)) return std::nullopt;
+    if (tally_ ? tally_->isComplete : isSettled() || (runsLeft() == 0 && !options_.endsWhenSettled))
+      return std::nullopt;
     const bool isCancelled = cancelledAt_ < options_.seconds.value_or(kNoEnd);
     if (!isCancelled && !hasEnough() && !options_.runs && !tally_ && !options_.endsWhenSettled) return std::nullopt;
     const char* cause = isCancelled      ? "a signal"
@@ -227,8 +221,14 @@ class Campaign {
   void saveCheckpoint(bool isLast) {
     if (cluster_.rank != 0 || !hooks_.onCheckpoint) return;
     const double before = elapsed();
-    Checkpoint checkpoint{
-        runs_, {}, knowledge_.coverage.features(), history_, obligations_, findings_.suppressed(), lastingDoubts_, knowledge_.account};
+    Checkpoint checkpoint{runs_,
+                          {},
+                          knowledge_.coverage.features(),
+                          history_,
+                          obligations_,
+                          findings_.suppressed(),
+                          lastingDoubts_,
+                          knowledge_.account};
     for (const Corpus::Entry* entry : planner_.corpus().entries()) checkpoint.corpus.push_back(*entry);
     hooks_.onCheckpoint(std::move(checkpoint), status(), isLast);
     constexpr double kSearchingToSaving = 50;
@@ -244,6 +244,7 @@ class Campaign {
     }
     std::ranges::transform(result.obligations, obligations_, obligations_.begin(), std::plus{});
     knowledge_.account.add(result.account);
+    addChecksums(knowledge_.checksums, result.checksums);
     for (const auto& [index, tries] : result.tries)
       knowledge_.tries[index] = low(std::min(knowledge_.tries[index] + tries, 0xFF));
     std::ranges::copy(result.polls, std::back_inserter(polls_));

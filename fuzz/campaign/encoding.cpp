@@ -66,6 +66,9 @@ nlohmann::json encode(const BatchResult& result) {
   nlohmann::json polls = nlohmann::json::array();
   for (const auto& [pc, isTaken, address, bit] : result.polls)
     polls.push_back({pc, isTaken, address, bit ? nlohmann::json(*bit) : nlohmann::json()});
+  nlohmann::json checksums = nlohmann::json::array();
+  for (const auto& [node, pc, cure, coding, flips] : result.checksums)
+    checksums.push_back({node, pc, cure, coding, flips});
   return {result.runs,
           novel,
           failing,
@@ -77,7 +80,9 @@ nlohmann::json encode(const BatchResult& result) {
           result.doubts,
           encode(result.account),
           result.leftUnstruck,
-          polls};
+          polls,
+          checksums,
+          result.eventful};
 }
 
 BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
@@ -86,6 +91,9 @@ BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
                      fields[10]};
   for (const nlohmann::json& poll : fields[11])
     result.polls.push_back({poll[0], poll[1], poll[2], poll[3].is_null() ? std::nullopt : std::optional<u8>(poll[3])});
+  for (const nlohmann::json& each : fields[12])
+    result.checksums.push_back({each[0], each[1], each[2], each[3], each[4]});
+  fields[13].get_to(result.eventful);
   for (const nlohmann::json& novel : fields[1])
     result.novel.push_back({decodeCandidate(novel["candidate"], given), novel["features"]});
   for (const nlohmann::json& failing : fields[2]) {

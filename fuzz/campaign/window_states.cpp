@@ -26,7 +26,8 @@ class ImageStates {
  public:
   ImageStates(const Account& account, const SharedImage& image, u16 node, std::vector<const Fix*> fixes)
       : image_(image), node_(node), fixes_(std::move(fixes)) {
-    std::ranges::copy_if(account.facts, std::back_inserter(facts_), [&](const auto& each) { return each.first.node == node; });
+    std::ranges::copy_if(account.facts, std::back_inserter(facts_),
+                         [&](const auto& each) { return each.first.node == node; });
     for (const auto& [id, facts] : facts_) {
       if ((facts & Account::Failed) != 0) failed_.push_back(id);
     }
@@ -39,12 +40,15 @@ class ImageStates {
       if ((facts & Account::Open) == 0) continue;
       const std::string name = nameOfVariable(id.address);
       const std::string_view against = image_->chip->vectors[id.against].name;
-      WindowStates::Variable& variable = variables.try_emplace(name, WindowStates::Variable{.node = node_, .name = name}).first->second;
+      WindowStates::Variable& variable =
+          variables.try_emplace(name, WindowStates::Variable{.node = node_, .name = name}).first->second;
       variable.against.insert(against);
       if (id.from == 0 && id.to == 0) continue;
-      const auto [state, reason] = stateOf((facts & Account::Struck) != 0 && isPartOfFailure(id) ? u8{Account::Failed} : facts);
+      const auto [state, reason] =
+          stateOf((facts & Account::Struck) != 0 && isPartOfFailure(id) ? u8{Account::Failed} : facts);
       const WindowStates::Window window{state, node_, name, textOf(id.from), textOf(id.to), against, reason};
-      WindowStates::Window& kept = windows.try_emplace({name, window.from, window.to, id.against}, window).first->second;
+      WindowStates::Window& kept =
+          windows.try_emplace({name, window.from, window.to, id.against}, window).first->second;
       if (std::pair(state, reason.empty()) < std::pair(kept.state, kept.reason.empty())) kept = window;
       variable.state = std::min(variable.state, state);
     }
@@ -84,9 +88,11 @@ class ImageStates {
                return (!each.hasLines() || each.path == place.path) && position >= each.from && position <= each.to;
              });
     };
-    return std::ranges::any_of(failed_, [&](const WindowId& failed) {
-             return failed.address == id.address && (id.to == failed.to || (liesIn(id.from, failed) && liesIn(id.to, failed)));
-           }) ||
+    return std::ranges::any_of(failed_,
+                               [&](const WindowId& failed) {
+                                 return failed.address == id.address &&
+                                        (id.to == failed.to || (liesIn(id.from, failed) && liesIn(id.to, failed)));
+                               }) ||
            std::ranges::any_of(fixes_, [&](const Fix* fix) { return isFixed(id.from, *fix) && isFixed(id.to, *fix); });
   }
 

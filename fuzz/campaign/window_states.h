@@ -9,7 +9,8 @@ namespace micafuzz {
 
 // Where one line has several windows, the first of these stands for all.
 enum class WindowState : u8 { Failed, Untried, Harmless, Unreachable, Protected };
-constexpr std::array<std::string_view, 5> kWindowStateNames{"failed", "untried", "harmless", "unreachable", "protected"};
+constexpr std::array<std::string_view, 5> kWindowStateNames{"failed", "untried", "harmless", "unreachable",
+                                                            "protected"};
 
 inline std::string_view nameOf(WindowState state) { return kWindowStateNames[static_cast<std::size_t>(state)]; }
 

@@ -162,15 +162,16 @@ class DirectedSearch {
 
   // The log says whether the window was struck. If not, other instances are tried.
   void attemptNewKind(const Pair& pair) {
-    const std::vector<WindowId> windows = pair.windows != nullptr
-                                              ? windowsFitting(observations_.windows[pair.windows->front()], pair.intruder)
-                                              : std::vector<WindowId>{};
+    const std::vector<WindowId> windows =
+        pair.windows != nullptr ? windowsFitting(observations_.windows[pair.windows->front()], pair.intruder)
+                                : std::vector<WindowId>{};
     const auto isStruck = [&] { return std::ranges::all_of(windows, std::bind_front(&Runner::hasStruck, &runner_)); };
     const bool meets = attempt(pair, false);
     for (unsigned aims = 1; meets && aims < kAimsAtWindow && !isStruck() && attempt(pair, true);) ++aims;
     if (windows.empty() || runner_.result().runs >= batch_.runs) return;
-    const bool needsShift = candidate_.test.level < Level::Shifted &&
-                            !findMeetings(observations_, *pair.windows, *pair.intruder.way, true, true, 1, random_).empty();
+    const bool needsShift =
+        candidate_.test.level < Level::Shifted &&
+        !findMeetings(observations_, *pair.windows, *pair.intruder.way, true, true, 1, random_).empty();
     for (const WindowId& window : windows)
       runner_.result().account.facts[window] |= needsShift ? Account::NeedsShift : Account::TooFar;
   }
@@ -264,7 +265,7 @@ class DirectedSearch {
   // Gives the best windows that the event can wait for. The accesses of an atomic section share one time, and follow
   // each other.
   std::vector<Observations::Window> probe(TestCase test, const InterruptEvent& event, Cycle expected,
-                                            const Pair& pair) {
+                                          const Pair& pair) {
     move(event, event.latest(), test);
     test.sort();
     const Cycle from = std::max(event.due, expected - std::min(expected, kAroundWindow));

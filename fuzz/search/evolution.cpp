@@ -1,11 +1,11 @@
 #include "fuzz/search/evolution.h"
 
 #include "fuzz/inputs/mutator.h"
+#include "fuzz/search/answering.h"
 
 namespace micafuzz {
 namespace {
 
-constexpr u64 kWorkOfProfile = 8'000'000;
 constexpr Cycle kFirstPause = 1 << 14;
 constexpr Cycle kShortestTail = 1 << 12;
 constexpr Cycle kBeforeChange = 256;
@@ -14,6 +14,7 @@ constexpr Cycle kAfterChange = 1 << 22;
 constexpr u64 kFewestWatchedSteps = 1000;
 constexpr u64 kStepsForInput = 8000;
 constexpr u64 kMostWatchedSteps = 500'000;
+constexpr u64 kBatchesPerAnswering = 2;  // it may take a whole batch
 
 // Runs on from `from` for a bounded amount of work.
 std::vector<Profile> profile(Runner& runner, const TestCase& parent, Cycle from, u64 work) {
@@ -53,9 +54,11 @@ std::vector<ComparedValue> comparisonsOf(Runner& runner, const Candidate& candid
 
 void evolve(Runner& runner, const Batch& batch) {
   Random& random = runner.random();
+  if (batch.seed % kBatchesPerAnswering == 0) supplyAnswers(runner, batch);
+  if (runner.isSpent()) return;
   const std::vector<Profile> profiles = profile(runner, batch.candidate.test, batch.candidate.from,
                                                 random.logBetween(kWorkOfProfile / 16, kWorkOfProfile));
-  Mutator mutator(runner.options().given, profiles, random);
+  Mutator mutator(runner.options().given, runner.pinLimit(), profiles, random);
   // A mutant that gets further is built on at once, with the comparisons that it met.
   TestCase best = batch.candidate.test;
   std::vector<ComparedValue> comparisons = comparisonsOf(runner, batch.candidate);
@@ -83,7 +86,7 @@ void evolve(Runner& runner, const Batch& batch) {
 
 void guessBlindly(Runner& runner, const Batch& batch) {
   const std::vector<Profile> profiles = profile(runner, batch.candidate.test, 0, kWorkOfProfile);
-  Mutator mutator(runner.options().given, profiles, runner.random());
+  Mutator mutator(runner.options().given, runner.pinLimit(), profiles, runner.random());
   // Its runs are long, and a batch that ended early would spend more of them on the profile.
   while (runner.result().runs < batch.runs) {
     const Mutant guess = mutator.guess(batch.candidate.test);

@@ -19,8 +19,7 @@ VectorSet Pairing::reentrantVectors() const {
   VectorSet vectors = 0;
   for (const InterruptEvent& event : observations_.events) {
     const Cycle before = std::exchange(lastDue[event.vector], event.due);
-    if (before != 0 && event.due - before < longest[event.vector])
-      vectors |= only(event.vector);
+    if (before != 0 && event.due - before < longest[event.vector]) vectors |= only(event.vector);
   }
   return vectors;
 }

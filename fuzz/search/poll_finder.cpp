@@ -5,7 +5,8 @@ namespace micafuzz {
 void PollFinder::stepped(const WatchState& state, const WatchedStep& step) {
   const Instruction& instruction = *step.instruction;
   if (state.depth() > 0) return;
-  works_ |= step.stores && step.isShared && state.chip.isSram(step.address) && state.cpu.data[step.address] != step.memoryBefore;
+  works_ |= step.stores && step.isShared && state.chip.isSram(step.address) &&
+            state.cpu.data[step.address] != step.memoryBefore;
   if (!instruction.isConditional()) return;
   const bool testsRegister = instruction.op == Op::Sbic || instruction.op == Op::Sbis;
   Poll poll{step.moment.pc, state.cpu.pc == instruction.k,

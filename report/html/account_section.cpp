@@ -17,7 +17,8 @@ std::string stateWord(WindowState state) {
 
 std::string accountSection(const WindowStates& account, bool namesMotes) {
   std::string html = "<h2 id=windows>Shared variables</h2>";
-  if (account.variables.empty()) return html + "<p>The search has met no variable that a handler shares with code that it can strike.</p>\n";
+  if (account.variables.empty())
+    return html + "<p>The search has met no variable that a handler shares with code that it can strike.</p>\n";
   html += fmt::format(
       "<p>A <i>window</i> is two accesses to a shared variable between which a handler can strike. There are {}. A "
       "harmless one was struck, and nothing went wrong. A protected variable has no window.</p>\n",

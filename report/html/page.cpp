@@ -94,7 +94,8 @@ std::string outcomeParagraphs(const std::vector<ShownFinding>& failures, std::si
                         formatTime(options.exhaustive->until, options.given.clock));
   }
   if (const std::size_t untried = status.account.count(WindowState::Untried); untried > 0)
-    html += fmt::format("<p class=doubt><b>Still untried:</b> <a href=#windows>{}</a>.</p>\n", counted(untried, "window"));
+    html +=
+        fmt::format("<p class=doubt><b>Still untried:</b> <a href=#windows>{}</a>.</p>\n", counted(untried, "window"));
   for (const std::string& doubt : status.doubts)
     html += fmt::format("<p class=doubt><b>This result says less than it seems to:</b> {}.</p>\n", htmlText(doubt));
   return html;
@@ -123,7 +124,8 @@ std::string contentsOf(const std::vector<ShownFinding>& failures, const std::vec
     html += "</ul>";
   }
   return html + fmt::format(
-                    "<p>What was tried: {}<a href=#windows>Shared variables</a> <a href=#coverage>Coverage</a> <a href=#source>Source</a> "
+                    "<p>What was tried: {}<a href=#windows>Shared variables</a> <a href=#coverage>Coverage</a> <a "
+                    "href=#source>Source</a> "
                     "<a href=#flow>Flow graph</a></p></nav>\n",
                     hasRequirements ? "<a href=#requirements>Requirements</a> " : "");
 }
