@@ -135,7 +135,14 @@ std::vector<const Report::Entry*> Report::entries(Severity severity) const {
 
 std::vector<Verdict> Report::verdicts(const CampaignStatus& status) const {
   std::vector<Verdict> verdicts;
-  const bool isClean = entries(Severity::Failure).empty();
+  const auto addFindings = [&](Severity severity) {
+    for (const Entry* entry : entries(severity)) {
+      verdicts.push_back(
+          verdictOn(titleOf(entry->finding), entry->finding, printable((folder_ / entry->caseName).string())));
+    }
+  };
+  addFindings(Severity::Failure);
+  const bool isClean = verdicts.empty();
   const bool isRefused = options_.isStrict && status.leavesQuestions();
   if (isClean || status.leavesQuestions() || !status.account.variables.empty()) {
     using enum Verdict::Outcome;
@@ -148,12 +155,7 @@ std::vector<Verdict> Report::verdicts(const CampaignStatus& status) const {
                         accountLines(status.account, options_.given.motes.size() > 1, kNever)});
     verdicts.back().doubts = status.doubts;
   }
-  for (const Severity severity : {Severity::Failure, Severity::Warning}) {
-    for (const Entry* entry : entries(severity)) {
-      verdicts.push_back(
-          verdictOn(titleOf(entry->finding), entry->finding, printable((folder_ / entry->caseName).string())));
-    }
-  }
+  addFindings(Severity::Warning);
   return verdicts;
 }
 

@@ -7,6 +7,7 @@
 #include "fuzz/inputs/checksum.h"
 #include "fuzz/search/account.h"
 #include "fuzz/search/coverage.h"
+#include "fuzz/search/cues.h"
 #include "fuzz/search/dialogue.h"
 #include "fuzz/search/poll_finder.h"
 #include "oracle/failure.h"
@@ -61,6 +62,7 @@ struct Knowledge {
   Bytes tries = Bytes(kPlacements);  // by a hash of the window and of what strikes it
   Account account{};
   std::vector<Checksum> checksums{};
+  Cues cues{};
 };
 
 struct BatchResult {
@@ -90,6 +92,7 @@ struct BatchResult {
   std::vector<Poll> polls{};  // with which the given case ends
   std::vector<Checksum> checksums{};
   std::vector<Cycle> eventful{};  // of a run as given: when it came to new code with an interrupt enabled
+  Cues cues{};
 };
 
 }  // namespace micafuzz

@@ -244,6 +244,7 @@ class Campaign {
     }
     std::ranges::transform(result.obligations, obligations_, obligations_.begin(), std::plus{});
     knowledge_.account.add(result.account);
+    knowledge_.cues.add(result.cues);
     addChecksums(knowledge_.checksums, result.checksums);
     for (const auto& [index, tries] : result.tries)
       knowledge_.tries[index] = low(std::min(knowledge_.tries[index] + tries, 0xFF));

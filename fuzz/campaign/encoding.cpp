@@ -51,6 +51,28 @@ Failure decodeFailure(const nlohmann::json& encoded) {
   return failure;
 }
 
+nlohmann::json encode(const Cues& cues) {
+  nlohmann::json openers = nlohmann::json::array();
+  for (const auto& [place, opener] : cues.openers) {
+    const Gap& gap = opener.gap;
+    openers.push_back({place.node, opener.port, opener.bytes, opener.lead, gap.pc, gap.address, gap.stores, gap.sequel,
+                       gap.sequelPc, gap.nextPartPc, gap.early, gap.late, gap.changed});
+  }
+  nlohmann::json bytes = nlohmann::json::array();
+  for (const auto& [writer, values] : cues.bytes) bytes.push_back({writer.node, writer.vector, writer.address, values});
+  return {openers, bytes};
+}
+
+Cues decodeCues(const nlohmann::json& encoded) {
+  Cues cues;
+  for (const nlohmann::json& each : encoded[0]) {
+    const Gap gap{each[4], each[5], each[6], each[7], each[8], each[9], each[10], each[11], each[12]};
+    cues.openers[{each[0], gap.address, gap.pc}] = {each[1], each[2], each[3], gap};
+  }
+  for (const nlohmann::json& each : encoded[1]) each[3].get_to(cues.bytes[{each[0], each[1], each[2]}]);
+  return cues;
+}
+
 nlohmann::json encode(const BatchResult& result) {
   nlohmann::json novel = nlohmann::json::array();
   nlohmann::json failing = nlohmann::json::array();
@@ -82,7 +104,8 @@ nlohmann::json encode(const BatchResult& result) {
           result.leftUnstruck,
           polls,
           checksums,
-          result.eventful};
+          result.eventful,
+          encode(result.cues)};
 }
 
 BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
@@ -94,6 +117,7 @@ BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
   for (const nlohmann::json& each : fields[12])
     result.checksums.push_back({each[0], each[1], each[2], each[3], each[4]});
   fields[13].get_to(result.eventful);
+  result.cues = decodeCues(fields[14]);
   for (const nlohmann::json& novel : fields[1])
     result.novel.push_back({decodeCandidate(novel["candidate"], given), novel["features"]});
   for (const nlohmann::json& failing : fields[2]) {

@@ -16,7 +16,7 @@ std::pair<WindowState, std::string_view> stateOf(u8 facts) {
   if (has(Account::Warned)) return {Harmless, "it changes the outcome, so it has a warning"};
   if (has(Account::Struck)) return {Harmless, ""};
   if (!has(Account::Fits)) return {Unreachable, kNeverTorn};
-  if (has(Account::Aimed)) return {Unreachable, "whenever it was struck, the handler left the variable alone"};
+  if (has(Account::Aimed)) return {Unreachable, "whenever it was struck, the handler left the value as it was"};
   if (has(Account::NeedsShift)) return {Unreachable, "it takes --assume shifted"};
   if (has(Account::TooFar)) return {Unreachable, "the search found no way to bring that interrupt there"};
   return {Untried, ""};

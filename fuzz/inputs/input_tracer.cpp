@@ -142,8 +142,8 @@ void InputTracer::noteOperands(const CpuState& cpu, const WatchedStep& step) {
   } else if (op == Op::Cp || op == Op::Sub || (op == Op::Eor && isOther)) {
     flags_ = {Difference, left, right, 1, leftCell, rightCell};
   } else if (op == Op::Or && isOther) {
-    if (flags_.kind != Union || !hasRoom || flags_.leftCell.span != leftCell.span)
-      flags_ = {Union, left, 0, 1, leftCell};
+    if (flags_.kind != Union || !hasRoom || flags_.gatheredIn != instruction.d || flags_.leftCell.span != leftCell.span)
+      flags_ = {.kind = Union, .left = left, .leftCell = leftCell, .gatheredIn = instruction.d};
     flags_.left |= right << 8 * flags_.width++;
     flags_.leftCell = {leftCell.span | rightCell.span};
   } else if (op == Op::And && (instruction.immediate || isOther)) {

@@ -68,6 +68,7 @@ class InputTracer final : public AccessListener {
     unsigned width = 1;
     Cell leftCell{}, rightCell{};
     InputSpan carry{};
+    u8 gatheredIn = 0;  // the register, of a Union
   };
   struct Site {
     std::array<Decision, 3> kept;

@@ -49,9 +49,9 @@ void addOnce(auto& list, auto value) {
 }  // namespace
 
 std::vector<Bytes> wordsIn(const Image& image) {
-  std::set<Bytes> words;
+  std::set<std::string> words;
   const auto add = [&](std::size_t first, std::size_t end) {
-    if (end - first >= 2 && end - first <= kLongestWord) words.insert(partOf(image.flash, first, end));
+    if (end - first >= 2 && end - first <= kLongestWord) words.emplace(&image.flash[first], &image.flash[end]);
   };
   for (std::size_t first = 0, end = 0; end < image.flash.size(); ++end) {
     if (isPrintableAscii(image.flash[end])) continue;
@@ -64,7 +64,9 @@ std::vector<Bytes> wordsIn(const Image& image) {
     }
     first = end + 1;
   }
-  return {words.begin(), words.end()};
+  std::vector<Bytes> all;
+  std::ranges::transform(words, std::back_inserter(all), bytesOfText);
+  return all;
 }
 
 MessageEditor::MessageEditor(const Image& image, std::vector<Bytes> phrases, Random& random)

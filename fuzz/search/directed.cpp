@@ -6,6 +6,7 @@
 
 #include "fuzz/inputs/variation.h"
 #include "fuzz/search/pairs.h"
+#include "fuzz/search/provocation.h"
 
 namespace micafuzz {
 namespace {
@@ -40,10 +41,18 @@ class DirectedSearch {
 
   void run() {
     survey();
-    if (candidate_.addsNoise && !surveyWithNoise()) return;
     const std::size_t sharedLocals = runner_.survey().sharedLocals();
     for (const Vector vector : freeVectors_) learnHandler(vector);
+    const bool isProvoked = surveyProvoked();
+    if (!isProvoked && candidate_.addsNoise && !surveyWithNoise()) return;
     if (runner_.survey().sharedLocals() > sharedLocals && !runner_.isSpent()) survey();
+    tryPairs(isProvoked);
+    // The candidate's own windows are still to come.
+    runner_.result().leftUnstruck |= isProvoked;
+  }
+
+ private:
+  void tryPairs(bool onlyNewKinds) {
     const std::vector<Pair> pairs = pairing_.emplace(runner_, batch_, observations_, freeWays_, stackIsTight_).pairs();
     BatchResult& result = runner_.result();
     for (const Pair& pair : pairs) {
@@ -52,6 +61,7 @@ class DirectedSearch {
       if (result.leftUntried) return;
       attemptNewKind(pair);
     }
+    if (onlyNewKinds) return;
     triesNewKinds_ = false;
     for (const Pair& pair : pairs) {
       if (runner_.tries(pair.keys.exact) > pair.tries) continue;
@@ -61,7 +71,6 @@ class DirectedSearch {
     }
   }
 
- private:
   void survey() {
     surveyStart_ = candidate_.from - std::min(candidate_.from, candidate_.lookBack);
     runner_.startParent(parent_, {candidate_.node, surveyStart_}, surveyStart_, {Survey::Records::Everything});
@@ -86,8 +95,21 @@ class DirectedSearch {
                   [&](const Observations::Window& window) { return window.time < candidate_.from; });
     for (const InterruptEvent& event : observations_.events)
       longestHold_ = std::max(longestHold_, event.latest() - event.due);
+    runner_.result().cues.learn(observations_, parent_, runner_.options().given, candidate_.node, accountedNode_);
     sources_ = runner_.sources(candidate_.node);
     freeVectors_ = sources_.usable(candidate_.test.level, given_);
+  }
+
+  bool surveyProvoked() {
+    if (batch_.kind == Batch::Kind::Sweep || candidate_.salt != 0 || runner_.isSpent()) return false;
+    std::optional<Candidate> provoked = provoke(runner_, candidate_, observations_, freeWays_);
+    if (!provoked) return false;
+    candidate_ = *std::move(provoked);
+    candidate_.test.sort();
+    parent_.motes[candidate_.node] = candidate_.test.motes[candidate_.node];
+    stepsOfSurvey_ = kStepsOfRevisit;
+    survey();
+    return true;
   }
 
   // A sensor that stands still hides every race for its readings.
@@ -101,6 +123,16 @@ class DirectedSearch {
   }
 
   u8 anyByte() { return low(compared_.empty() || random_.oneIn(2) ? random_.next() : random_.pick(compared_).wanted); }
+
+  // Mostly one on which the handler is known to store there.
+  u8 byteFor(Vector vector, u16 address) {
+    Bytes known;
+    for (const Cues* cues : std::array<const Cues*, 2>{&runner_.knowledge().cues, &runner_.result().cues}) {
+      if (const auto found = cues->bytes.find({accountedNode_, vector, address}); found != cues->bytes.end())
+        known.insert(known.end(), found->second.begin(), found->second.end());
+    }
+    return known.empty() || random_.oneIn(kAimsAtWindow + 1) ? anyByte() : random_.pick(known);
+  }
 
   // A new event may take any of its vector's ways. If the run had none, one is made, while its source is enabled.
   void learnHandler(Vector vector) {
@@ -181,8 +213,9 @@ class DirectedSearch {
     if (pair.intruder.waker) return wakeAndStrike(pair, takesAny);
     if (pair.intruder.isNew) {
       TestCase test = parent_;
+      const Vector vector = pair.intruder.way->vector;
       const Observations::Window& window = observations_.windows[pick(*pair.windows, takesAny)];
-      sources_.add(test, candidate_.node, pair.intruder.way->vector, window.time, anyByte());
+      sources_.add(test, candidate_.node, vector, window.time, byteFor(vector, window.gap.address));
       noteAim(window, pair.intruder);
       strike(std::move(test), window.time, window.time, pair.risk);
       return true;
@@ -332,10 +365,11 @@ class DirectedSearch {
 
   Runner& runner_;
   const Batch& batch_;
-  const Candidate& candidate_;
+  Candidate candidate_;
   Random& random_;
   TestCase parent_;
   const ChipDescription& chip_ = parent_.motes[candidate_.node].chip();
+  u16 accountedNode_ = runner_.accountedNode(candidate_.node);
   const MoteSetup& given_ = runner_.options().given.motes[candidate_.node];
   Observations observations_;
   FreeSources sources_;

@@ -140,7 +140,9 @@ void Survey::noteStrike(const Encounter& encounter) {
         observations.strikes.push_back(
             {encounter.strike().cycle, {0, accountedAddressOf(encounter.layout, address), gap.pc, to, vector}});
       };
-      note(gap.fitOfSequel(intruder), gaps_.linksOf(access).sequel, gap.sequelPc);
+      // A store of the value that is there already shows nothing.
+      if ((deeds & Footprint::Changes) != 0 || address < encounter.chip.sramStart)
+        note(gap.fitOfSequel(intruder), gaps_.linksOf(access).sequel, gap.sequelPc);
       note(gap.fitOfParts(intruder), gaps_.linksOf(access).nextPart, gap.nextPartPc);
     }
   }

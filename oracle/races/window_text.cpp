@@ -104,7 +104,8 @@ Race describeRace(const Window& window, const VariableLayout& layout, Severity s
       break;
     case Window::Shape::Clock:
       tell("read " + firstPart, "counted the timer's wrap", "read " + lastPart,
-           fmt::format("{} was read before the timer wrapped, and {} after, so the time is off by a whole wrap",
+           fmt::format("{} was read before the timer wrapped, and {} after, so the time is off by a whole wrap; "
+                       "an atomic read must also count a wrap that is still pending",
                        firstPart, lastPart));
       break;
     case Window::Shape::MemberWrites:

@@ -174,6 +174,19 @@ bool WindowVerdict::mixesMembers() {
          differsInOneValue({.order = Order::Before}, {.order = Order::After});
 }
 
+// The two parts are one clock if the serial runs make nearly the same number of them, though each part differs.
+bool WindowVerdict::isTimeFarOff() {
+  constexpr u64 kFarToNear = 8;
+  const auto timeIn = [&](Order order) {
+    return replay({.order = order, .horizon = kGlance, .followsClock = true}).time;
+  };
+  const std::optional<WideNumber> inside = timeIn(Order::Inside);
+  const std::optional<WideNumber> before = timeIn(Order::Before);
+  const std::optional<WideNumber> after = timeIn(Order::After);
+  return inside && before && after && before->size == inside->size && after->size == inside->size &&
+         std::min(inside->distanceTo(*before), inside->distanceTo(*after)) / kFarToNear > before->distanceTo(*after);
+}
+
 // The intruder has changed what is not its own. That does harm if the run ends otherwise when it is put back.
 std::optional<Race> WindowVerdict::judgeDamage() {
   const ReplayOutcome struck = replay({});
@@ -257,9 +270,7 @@ std::optional<Race> WindowVerdict::judge() {
     if (findWriteOnly()) inside_ = replay({.horizon = horizon_});
     if (!inside_.isComplete || (window_.shape == Shape::Update && !isLost()) || isSerial()) return std::nullopt;
   }
-  if (window_.shape == Shape::Clock &&
-      (window_.isGuarded || !replay({.horizon = kGlance, .followsMembers = true}).mixedMembers))
-    return std::nullopt;
+  if (window_.shape == Shape::Clock && (window_.isGuarded || !isTimeFarOff())) return std::nullopt;
   const bool isOfMembers = window_.shape == Shape::MemberReads || window_.shape == Shape::MemberWrites;
   const bool isDoubtful = window_.shape == Shape::Update ? isReset() : (isOfMembers && !mixesMembers()) || isNoticed();
   if (isDoubtful && (window_.hasStored || window_.isGuarded)) return std::nullopt;

@@ -33,6 +33,7 @@ class WindowVerdict {
   bool isNoticed();
   bool differsInOneValue(ReplayPlan one, ReplayPlan other);
   bool mixesMembers();
+  bool isTimeFarOff();
   std::optional<Race> judgeDamage();
   std::optional<Race> judgeAlarm();
   std::optional<Race> judgeWakeup();

@@ -44,7 +44,7 @@ TEST_CASE("a campaign's finding is a failed test, and a result at its line in th
   const std::string source = raceSource("geiger_counter");
   const std::filesystem::path folder = fuzzedCheckout(source, "-Os -gdwarf-4");
   const std::filesystem::path xml = folder / "new/r.xml";
-  CHECK(xpath(xml, "/testsuites/testsuite/@tests") == "1");
+  CHECK(xpath(xml, "/testsuites/testsuite/@tests") == "2");  // the other has the account
   CHECK(xpath(xml, "/testsuites/testsuite/@failures") == "1");
   CHECK(xpath(xml, "//testcase/@name") == "lost-update of pulses");
   CHECK(xpath(xml, "//failure/@type") == "lost-update");

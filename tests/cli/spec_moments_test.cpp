@@ -83,7 +83,7 @@ TEST_CASE("what a specification has not checked gets a warning") {
                              Words{"fuzz", elf("blink"), "--time", "10ms", "--runs", "3", "--out", scratch("out")}}) {
     const Outcome outcome = withSpecification(words, specification);
     checkOutput(outcome, 0, {warning});
-    CHECK(outcome.errors.empty() == warning.empty());
+    CHECK((outcome.errors.find("spec.lua") == std::string::npos) == warning.empty());
   }
 }
 

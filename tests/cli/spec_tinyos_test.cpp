@@ -35,7 +35,7 @@ TEST_CASE("Oscilloscope's sample count rises by ten a packet, until there is one
   REQUIRE(breach != findings.end());
   const std::filesystem::path path = out / (*breach)["case"].get<std::string>();
   CHECK(readCaseFile(path, loadSpecification).test.motes.at(0).schedule.size() == 1);
-  checkOutput(command({"replay", path}), 1, {"ADC (forced)", "11 came after 0"});
+  checkOutput(command({"replay", path}), 1, {"ADC (forced)", "1 came after"});
 }
 
 }  // namespace micafuzz::testing

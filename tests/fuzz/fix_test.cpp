@@ -242,7 +242,8 @@ TEST_CASE("a block on the heap is named by where it was allocated") {
   const CpuState& cpu = simulation.mote(0).cpuState();
   const auto nameOfByte = [&](unsigned block, unsigned offset) {
     const u16 start = cpu.pair(test.motes[0].image->symbols.variable("blocks")->address + 2 * block);
-    Race race{.kind = RaceKind::LostUpdate, .address = low16(start + offset), .summary = "", .accesses = {}};
+    Race race{
+        .kind = RaceKind::LostUpdate, .address = low16(start + offset), .name = "", .summary = "", .accesses = {}};
     race.accesses.push_back({{.cycle = test.duration - 1}, "read"});
     return investigate(test, failureOf(race)).variable;
   };

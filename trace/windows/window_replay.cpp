@@ -1,6 +1,7 @@
 #include "trace/windows/window_replay.h"
 
 #include <algorithm>
+#include <set>
 #include <string_view>
 
 #include "core-avr/random.h"
@@ -25,9 +26,11 @@ class Replay {
     allow(kLongestWindow);
     outcome_.effects.writeOnly = std::move(plan_.writeOnly);
     mote_.observe(plan_.followsMembers ? &mixture_.emplace(mote_.board().program()) : nullptr);
+    if (plan_.followsClock) mote_.observe(&clock_.emplace(mote_.board().program()));
     outcome_.isComplete = crossWindow();
     if (outcome_.isComplete) plan_.wakesAtOnce ? goRound() : goOn();
     outcome_.mixedMembers = mixture_ && mixture_->hasMixed();
+    if (clock_) outcome_.time = clock_->number();
     mote_.observe(nullptr);
     return std::move(outcome_);
   }
@@ -251,10 +254,19 @@ class Replay {
     if (meetsMixture) mixture_->mark(mote_.board().program().at(load.pc).d, position < window_.earlyBytes);
   }
 
+  // A victim that reads again uses values that are none of the window's.
+  void markClock(const LoggedStep& load) {
+    const auto position =
+        static_cast<std::size_t>(std::ranges::find(window_.place, load.address) - window_.place.begin());
+    if (markedParts_.insert(position).second)
+      clock_->mark(mote_.board().program().at(load.pc).d, position < window_.earlyBytes);
+  }
+
   void followPlace(const LoggedStep& step) {
     const bool isIntruders = phase_ == Phase::Intruder;
     outcome_.touchedPlace |= isIntruders;
     if (mixture_ && step.kind == LoggedStep::Load) markMember(step);
+    if (clock_ && step.kind == LoggedStep::Load && interrupted_.empty()) markClock(step);
     if (window_.passes.matches(step))
       outcome_.skipsStore |= std::exchange(loadedAtDepth_, interrupted_.size()).has_value();
     if (step.kind != LoggedStep::Load && loadedAtDepth_ == interrupted_.size()) loadedAtDepth_.reset();
@@ -284,6 +296,8 @@ class Replay {
   std::vector<Interrupted> interrupted_;
   RestFinder finder_{mote_.board().chip()};
   std::optional<MixtureFinder> mixture_;
+  std::optional<NumberFinder> clock_;
+  std::set<std::size_t> markedParts_;  // of the clock
   Cycle silence_ = kFirstSilence;
   bool isAtRest_ = false;
   bool hasRested_ = false;                    // since the window

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "trace/windows/effects.h"
+#include "trace/windows/number_finder.h"
 
 namespace micafuzz {
 
@@ -34,6 +35,7 @@ struct ReplayPlan {
   Values restored{};             // when the intruder has returned
   std::vector<u16> writeOnly{};  // as for Effects
   bool followsMembers = false;
+  bool followsClock = false;
   bool wakesAtOnce = false;  // from the SLEEP that closes the window, and ends when it is there again
   // It ends when it comes to this.
   std::optional<Fingerprint> sought{};
@@ -48,7 +50,8 @@ struct ReplayOutcome {
   bool mixedMembers = false;  // old and new ones, if the plan follows them
   bool skipsStore = false;    // the load that opened the window has run twice without a store to the place
   ReplayPlan::Values atOpen, beforeIntruder, afterIntruder, atClose;  // the place
-  std::vector<u64> ways;  // if it wakes at once: a hash of the steps from each look at the place to the next
+  std::vector<u64> ways;           // if it wakes at once: a hash of the steps from each look at the place to the next
+  std::optional<WideNumber> time;  // what the victim has made of a clock's two parts, if the plan follows them
   Effects effects;
   Fingerprint end;
   CodeAddress endPc = 0;

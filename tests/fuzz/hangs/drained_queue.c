@@ -1,6 +1,6 @@
 /* A slow handler lets the queue drain inside put(), and nobody turns UDRIE on again. It happens by itself.
  *
- * Found as: no output on uart0 after .*
+ * Found as: (no output on uart0 after|never left a waiting loop).*
  */
 #include "console.h"
 

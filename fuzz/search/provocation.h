@@ -1,0 +1,13 @@
+// Changes a case's inputs so that its run gets a window, or the values for one, that no strike could test without.
+#pragma once
+
+#include "fuzz/search/runner.h"
+
+namespace micafuzz {
+
+// The new case, and the stretch of it to look at. `observations` are of the candidate's run, and `freeWays` as for a
+// Pairing.
+std::optional<Candidate> provoke(Runner& runner, const Candidate& candidate, const Observations& observations,
+                                 const std::map<Vector, Observations::Way>& freeWays);
+
+}  // namespace micafuzz
