@@ -35,6 +35,7 @@ struct Batch {
     AsGiven,
     Sweep,    // the untried windows of a stretch of the given case
     Follow,   // those of another candidate
+    Scout,    // of those, only the kinds that were never tried
     Revisit,  // the least tried ones
     Evolve,
     Converse,

@@ -1,5 +1,7 @@
 #include "fuzz/campaign/planner.h"
 
+#include "fuzz/campaign/seeds.h"
+
 namespace micafuzz {
 namespace {
 
@@ -24,8 +26,11 @@ Planner::Planner(const CampaignOptions& options, u64 earlierRuns)
   for (std::size_t node = 0; node < options.given.motes.size(); ++node) {
     if (++swept[options.given.motes[node].image] > kMostMotesOfAnImage) continue;
     sweeps_.push_back({atLevel(options.given, options.level), low16(node), 0, options.given.duration});
-    for (const TestCase& seed : options.seedCases)
-      sweeps_.push_back({atLevel(seed, options.level), low16(node), 0, seed.duration});
+    for (const TestCase& seed : options.seedCases) {
+      const Cycle from = std::min({firstDifference(seed, options.given), seed.duration, options.given.duration});
+      sweeps_.push_back(
+          {atLevel(seed, options.level), low16(node), from - std::min(from, kSliceOverlap), seed.duration});
+    }
   }
   for (const TestCase& seed : options.seedCases)
     corpus_.add({atLevel(seed, options.level)}, Coverage::Novelty::Edge, random_);
@@ -62,10 +67,17 @@ std::vector<Batch> Planner::planRound(std::size_t widest, u64 runsLeft) {
         {Batch::Kind::AsGiven, {atLevel(options_.seedCases[seedsRun_], options_.level)}, random_.next(), 1});
   }
   if (!batches.empty()) return batches;
-  for (; runsLeft > 0 && batches.size() < std::min<u64>(widest, rounds_ - 1); runsLeft -= batches.back().runs) {
+  const u64 width = std::min<u64>(widest, rounds_ - 1);
+  for (; runsLeft > 0 && batches.size() < width; runsLeft -= batches.back().runs) {
     Batch& batch = batches.emplace_back(next());
     batch.seed = random_.next();
     batch.runs = std::min(runsLeft, kRunsPerBatch * (batch.kind == Batch::Kind::Sweep ? kSweepBatches : 1));
+  }
+  // Most of these take a few runs, so they come on top.
+  for (; runsLeft > 0 && !unscouted_.empty() && batches.size() < 3 * width; runsLeft -= batches.back().runs) {
+    batches.push_back(
+        {Batch::Kind::Scout, std::move(unscouted_.front()), random_.next(), std::min(runsLeft, kRunsPerBatch)});
+    unscouted_.pop_front();
   }
   return batches;
 }
@@ -73,7 +85,9 @@ std::vector<Batch> Planner::planRound(std::size_t widest, u64 runsLeft) {
 void Planner::noteNovel(Candidate candidate, Coverage::Novelty novelty) {
   candidate.test.level = std::min(candidate.test.level, options_.level);
   if (novelty >= Coverage::Novelty::Flow && candidate.from < candidate.until && candidate.depth < kMostPlacements) {
-    std::deque<Candidate>& queue = candidates_[novelty == Coverage::Novelty::Flow];
+    std::deque<Candidate>& queue = novelty == Coverage::Novelty::Flow ? candidates_[1]
+                                   : candidate.depth > 0              ? candidates_[0]
+                                                                      : unscouted_;
     // Of the placed interrupts that reach new code or a deeper stack, the latest has got furthest.
     if (candidate.depth > 0 && novelty == Coverage::Novelty::Edge) {
       queue.push_front(candidate);
@@ -89,12 +103,15 @@ void Planner::noteDone(const Batch& batch, const BatchResult& result) {
   corpus_.noteEventful(result.eventful);
   if (batch.kind == Batch::Kind::Follow && (result.leftUnstruck || (result.leftUntried && candidate.salt == 0)))
     candidates_[0].push_back(candidate);
+  if (batch.kind == Batch::Kind::Scout &&
+      (result.leftUnstruck || (result.leftUntried && candidates_[0].size() < kMostCandidates)))
+    (result.leftUnstruck ? unscouted_ : candidates_[0]).push_back(candidate);
   if (batch.kind != Batch::Kind::Sweep) return;
   const auto slice = [&](Cycle from, Cycle until) { return Candidate{candidate.test, candidate.node, from, until}; };
   const Cycle reached = std::min(result.surveyedUntil, candidate.until);
-  if (result.leftUntried) {
+  if (result.leftUnstruck) {
     sweeps_.push_front(slice(candidate.from, reached));
-  } else if (candidate.from == 0) {
+  } else if (candidate.from == 0 && !result.leftUntried) {
     candidates_[0].push_back({candidate.test, candidate.node, 0, reached, 0, 0, true});
   }
   // The rest is cut into pieces like the one just done, so that several jobs can work on it.
@@ -105,6 +122,8 @@ void Planner::noteDone(const Batch& batch, const BatchResult& result) {
         slice(from - std::min((from - candidate.from) / 2, kSliceOverlap), isLast ? candidate.until : from + length));
     if (isLast) break;
   }
+  // Further instances of what has been tried wait for the stretches that nobody has seen.
+  if (result.leftUntried && !result.leftUnstruck) sweeps_.push_back(slice(candidate.from, reached));
 }
 
 }  // namespace micafuzz

@@ -19,7 +19,9 @@ class Planner {
   void noteDone(const Batch& batch, const BatchResult& result);
 
   // No stretch is left that is known to have untried windows.
-  bool hasSwept() const { return sweeps_.empty() && candidates_[0].empty() && candidates_[1].empty(); }
+  bool hasSwept() const {
+    return sweeps_.empty() && unscouted_.empty() && candidates_[0].empty() && candidates_[1].empty();
+  }
 
   Corpus& corpus() { return corpus_; }
   const Corpus& corpus() const { return corpus_; }
@@ -32,6 +34,7 @@ class Planner {
   Random random_;
   Corpus corpus_;
   std::deque<Candidate> sweeps_;
+  std::deque<Candidate> unscouted_;                  // new inputs have led them to new code
   std::array<std::deque<Candidate>, 2> candidates_;  // after a new edge, and after a new flow between contexts
   std::size_t seedsRun_ = 0;
   u64 rounds_ = 0;

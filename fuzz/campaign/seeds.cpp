@@ -111,6 +111,25 @@ std::vector<TestCase> readSeedCases(const std::filesystem::path& place, const Te
   return seeds;
 }
 
+Cycle firstDifference(const TestCase& seed, const TestCase& given) {
+  Cycle first = seed.steps == given.steps && seed.seeds == given.seeds ? kNever : 0;
+  const auto compare = [&](const auto& ours, const auto& theirs) {
+    const auto [our, their] = std::ranges::mismatch(ours, theirs);
+    first = std::min({first, our != ours.end() ? our->time : kNever, their != theirs.end() ? their->time : kNever});
+  };
+  compare(seed.radio, given.radio);
+  for (std::size_t node = 0; node < given.motes.size(); ++node) {
+    const MoteSetup &ours = seed.motes[node], &theirs = given.motes[node];
+    if (ours.twiDevices != theirs.twiDevices) return 0;
+    for (std::size_t port = 0; port < kMostSerialPorts; ++port) compare(ours.uart[port], theirs.uart[port]);
+    compare(ours.schedule, theirs.schedule);
+    compare(ours.pins, theirs.pins);
+    compare(ours.stimuli, theirs.stimuli);
+    compare(ours.sensors, theirs.sensors);
+  }
+  return first;
+}
+
 bool hasMessages(const TestCase& test) {
   return !test.radio.empty() || std::ranges::any_of(test.motes, [](const MoteSetup& mote) {
     return std::ranges::any_of(mote.uart, [](const auto& line) { return !line.empty(); });

@@ -10,6 +10,9 @@ namespace micafuzz {
 // From a case or scenario, or from a folder of them. Throws InputError.
 std::vector<TestCase> readSeedCases(const std::filesystem::path& place, const TestCase& given);
 
+// Until then the seed's run is that of the case which it was read for.
+Cycle firstDifference(const TestCase& seed, const TestCase& given);
+
 // Whether it has any on a serial line or on the air.
 bool hasMessages(const TestCase& test);
 

@@ -49,6 +49,18 @@ void Coverage::appendNewBranchFeatures(const Simulation& simulation, std::vector
   }
 }
 
+std::size_t Coverage::countNewEdges(const Simulation& simulation) const {
+  std::vector<u64> features;
+  appendNewBranchFeatures(simulation, features);
+  return static_cast<std::size_t>(
+      std::ranges::count_if(features, [&](u64 feature) { return classesSeen(feature / kCountClasses) == 0; }));
+}
+
+std::ptrdiff_t Coverage::classesSeen(u64 edge) const {
+  const auto classes = seen_.begin() + static_cast<std::ptrdiff_t>(edge * kCountClasses);
+  return std::count(classes, classes + kCountClasses, true);
+}
+
 Coverage::Novelty Coverage::add(const std::vector<u64>& features) {
   Novelty novelty = Novelty::None;
   for (const u64 feature : features) novelty = std::max(novelty, add(feature));
@@ -56,9 +68,7 @@ Coverage::Novelty Coverage::add(const std::vector<u64>& features) {
 }
 
 bool Coverage::hasEdge(std::size_t node, u16 branchIndex, bool isTaken) const {
-  const u64 edge = places_[node].firstEdge + u64{2} * branchIndex + isTaken;
-  const auto classes = seen_.begin() + static_cast<std::ptrdiff_t>(edge * kCountClasses);
-  return std::count(classes, classes + kCountClasses, true) > 0;
+  return classesSeen(places_[node].firstEdge + u64{2} * branchIndex + isTaken) > 0;
 }
 
 VectorSet Coverage::vectorsServed(std::size_t node) const {
@@ -89,8 +99,7 @@ Coverage::Novelty Coverage::add(u64 feature) {
     ++strikesReached_;
     return Novelty::Strike;
   }
-  const auto classes = seen_.begin() + static_cast<std::ptrdiff_t>(feature - feature % kCountClasses);
-  if (std::count(classes, classes + kCountClasses, true) > 1) return Novelty::Count;
+  if (classesSeen(feature / kCountClasses) > 1) return Novelty::Count;
   ++edgesReached_;
   return Novelty::Edge;
 }

@@ -19,6 +19,7 @@ class Coverage {
   enum class Trait : u8 { InterContextUse, TaskOrder, ComparedValue, StackDepth };
   u64 traitFeature(std::size_t node, Trait trait, u64 value) const;
   void appendNewBranchFeatures(const Simulation& simulation, std::vector<u64>& features) const;
+  std::size_t countNewEdges(const Simulation& simulation) const;
 
   // Flow is a new use or order across contexts. A new compared value or depth of the stack counts as an Edge.
   enum class Novelty : u8 { None, Strike, Count, Flow, Edge };
@@ -41,6 +42,7 @@ class Coverage {
   };
 
   Novelty add(u64 feature);
+  std::ptrdiff_t classesSeen(u64 edge) const;
 
   std::vector<Place> places_;  // by node
   std::size_t edgeCount_ = 0;

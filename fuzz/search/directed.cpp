@@ -46,7 +46,7 @@ class DirectedSearch {
     const bool isProvoked = surveyProvoked();
     if (!isProvoked && candidate_.addsNoise && !surveyWithNoise()) return;
     if (runner_.survey().sharedLocals() > sharedLocals && !runner_.isSpent()) survey();
-    tryPairs(isProvoked);
+    tryPairs(isProvoked || batch_.kind == Batch::Kind::Scout);
     // The candidate's own windows are still to come.
     runner_.result().leftUnstruck |= isProvoked;
   }
@@ -61,6 +61,7 @@ class DirectedSearch {
       if (result.leftUntried) return;
       attemptNewKind(pair);
     }
+    result.leftUntried = onlyNewKinds && !pairs.empty();
     if (onlyNewKinds) return;
     triesNewKinds_ = false;
     for (const Pair& pair : pairs) {
@@ -379,7 +380,7 @@ class DirectedSearch {
   std::optional<Pairing> pairing_;
   bool triesNewKinds_ = true;
   u64 stepsOfSurvey_ = batch_.kind == Batch::Kind::Sweep ? kStepsOfSweep
-                       : batch_.kind == Batch::Kind::Follow
+                       : batch_.kind != Batch::Kind::Revisit
                            ? kStepsOfCandidate
                            : random_.logBetween(kStepsOfCandidate / 4, kStepsOfRevisit);
   std::vector<u8> channels_;

@@ -266,6 +266,18 @@ void Runner::runOnUnwatched(Cycle until, u64 mostSteps) {
     runUntil(std::min(until, simulation().now() + stride));
 }
 
+std::optional<Cycle> Runner::runOnSeekingNews(Cycle until) {
+  std::optional<Cycle> last;
+  for (std::size_t edges = coverage_.countNewEdges(simulation()); !isOver() && simulation().now() < until;) {
+    const Cycle from = simulation().now();
+    runUntil(std::min(until, from + kBeforeNovelty));
+    if (simulation().now() == from) break;
+    const std::size_t before = std::exchange(edges, coverage_.countNewEdges(simulation()));
+    if (edges > before) last = from;
+  }
+  return last;
+}
+
 bool Runner::isNews(Symptom symptom, Level level) const {
   const auto met = symptoms_.find(symptom);
   if (met != symptoms_.end() && met->second <= level) return false;

@@ -48,6 +48,8 @@ class Runner final : private LogReader {
   void runThroughWindow(Cycle struckAt);
   // Ends the watch, and leaves the harm so long to show as a crash.
   void runOnUnwatched(Cycle until, u64 mostSteps);
+  // Gives the start of the last stretch that came to new code, if one did.
+  std::optional<Cycle> runOnSeekingNews(Cycle until);
   // If the run fails, the windows that the first interrupt from then on has struck are to blame.
   void aimAt(Cycle time) { aimedAt_ = time; }
   // Counts the run, and ends it. If it is new, it becomes a candidate with the rest of `asCandidate`. Says how new it

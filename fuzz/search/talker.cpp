@@ -120,6 +120,7 @@ Talker::Reaction Talker::play(const Dialogue& dialogue, bool isTraced, Aim aim) 
   if (isTraced) reaction = {tracer_.decisions(), tracer_.bytesTaken()};
   if (aim == Aim::Parent) learnPace(reaction, sentAt);
   reaction.readyAt = sentAt + patience_;
+  std::optional<Cycle> newsAt;
   if (aim == Aim::Parent || (aim == Aim::Variant && !repaired(dialogue, reaction))) {
     Random& random = runner_.random();
     const Cycle aftermath = random.logBetween(
@@ -130,9 +131,12 @@ Talker::Reaction Talker::play(const Dialogue& dialogue, bool isTraced, Aim aim) 
     if (!chatters_) awaitSilence(dialogue);
     if (aim == Aim::Parent) chatters_ = now() < lastOutputAt_ + kSilentFrames * frame_;
     if (!chatters_) reaction.readyAt = std::max(reaction.readyAt, lastOutputAt_ + 2 * frame_);
-    runner_.runUntil(now() + aftermath);
+    newsAt = runner_.runOnSeekingNews(now() + aftermath);
   }
-  const Candidate asCandidate{{}, dialogue.node, dialogue.watchedFrom(), reaction.readyAt + kLongestAftermath};
+  const Candidate asCandidate{{},
+                              dialogue.node,
+                              newsAt.value_or(dialogue.watchedFrom()),
+                              newsAt.value_or(reaction.readyAt) + kLongestAftermath};
   reaction.isNew = runner_.judge(asCandidate, false) == Coverage::Novelty::Edge;
   return reaction;
 }
