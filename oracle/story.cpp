@@ -59,10 +59,19 @@ class Narrator {
     for (const Signal& each : applied) {
       if (Effect{each.value} == Effect::FromOutside) edges.push_back({each.cycle, Vector{low(each.channel)}});
     }
-    for (const auto& [vector, from, until, count] : stormsIn(setup_.chip(), edges, {})) {
-      add(from,
-          fmt::format("a storm began, which the failure may need: {} edges for {} in {} cycles, or {} a second", count,
-                      nameOf(vector), until - from, (count - 1) * clock.hz / std::max<Cycle>(until - from, 1)));
+    const std::vector<Storm> storms = stormsIn(setup_.chip(), edges, {});
+    const auto tell = [&](const Storm& each, std::string_view what) {
+      const auto& [vector, from, until, count] = each;
+      add(from, fmt::format("{} began, which the failure may need: {} edges for {} in {} cycles, or {} a second; "
+                            "--pin-rate limits that",
+                            what, count, nameOf(vector), until - from,
+                            (count - 1) * clock.hz / std::max<Cycle>(until - from, 1)));
+    };
+    for (const Storm& storm : storms) tell(storm, "a storm");
+    // Even at the usual rate, a slow handler starves the rest.
+    constexpr EdgeRate kSlowRate{.spacing = 1 << 14, .burst = 16};
+    for (const Storm& train : stormsIn(setup_.chip(), edges, kSlowRate)) {
+      if (std::ranges::count(storms, train.vector, &Storm::vector) == 0) tell(train, "a train of pulses");
     }
   }
 

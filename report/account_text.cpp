@@ -27,16 +27,20 @@ std::vector<std::string> accountLines(const WindowStates& account, bool namesMot
                                 window.reason.empty() ? "" : ": ", window.reason));
   }
   if (account.windows.size() > most) lines.push_back(fmt::format("  {}", rest(account.windows.size())));
-  std::vector<std::string> names;
-  for (const WindowStates::Variable& variable : account.variables) {
-    if (variable.state == WindowState::Protected) names.push_back(variable.name + onMote(variable.node));
+  for (const WindowState state : {WindowState::Unjudged, WindowState::Protected}) {
+    std::vector<std::string> names;
+    for (const WindowStates::Variable& variable : account.variables) {
+      if (variable.state == state) names.push_back(variable.name + onMote(variable.node));
+    }
+    if (const std::size_t count = names.size(); count > most) {
+      names.resize(most);
+      names.push_back(rest(count));
+    }
+    if (names.empty()) continue;
+    lines.push_back(
+        fmt::format("  {:<12} {}{}", nameOf(state), fmt::join(names, ", "),
+                    state == WindowState::Unjudged ? ": a wrong order of these takes an assertion to show" : ""));
   }
-  if (const std::size_t count = names.size(); count > most) {
-    names.resize(most);
-    names.push_back(rest(count));
-  }
-  if (!names.empty())
-    lines.push_back(fmt::format("  {:<12} {}", nameOf(WindowState::Protected), fmt::join(names, ", ")));
   return lines;
 }
 

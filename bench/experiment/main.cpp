@@ -23,6 +23,7 @@ struct Settings {
   int suites = 1000;
   std::string longest = "20s";
   std::string faults;
+  int searchRuns = 0;
 };
 
 constexpr std::array kSuiteKinds{&MatchedSuites::adequate, &MatchedSuites::sameSize, &MatchedSuites::sameTime};
@@ -79,13 +80,18 @@ struct Detections {
 // From the files monitor-CLASS-K.elf.
 std::deque<Fault> loadFaults(const std::string& wanted) {
   constexpr std::string_view kPrefix = "monitor-";
-  std::deque<Fault> faults;
+  std::vector<std::filesystem::path> paths;
   for (const auto& entry : std::filesystem::directory_iterator(FIRMWARE_FOLDER)) {
     const std::string stem = entry.path().stem();
-    if (!stem.starts_with(kPrefix) || stem.find(wanted) == std::string::npos) continue;
-    faults.emplace_back(stem.substr(kPrefix.size(), stem.rfind('-') - kPrefix.size()), entry.path());
+    if (stem.starts_with(kPrefix) && stem.find(wanted) != std::string::npos) paths.push_back(entry.path());
   }
-  if (faults.empty()) throw InputError("no faulty build has " + quote(wanted) + " in its name");
+  if (paths.empty()) throw InputError("no faulty build has " + quote(wanted) + " in its name");
+  std::ranges::sort(paths);
+  std::deque<Fault> faults;
+  for (const std::filesystem::path& path : paths) {
+    const std::string stem = path.stem();
+    faults.emplace_back(stem.substr(kPrefix.size(), stem.rfind('-') - kPrefix.size()), path);
+  }
   return faults;
 }
 
@@ -139,8 +145,15 @@ void runExperiment(const Settings& settings) {
   Cycle cycles = 0;
   unsigned screenedOut = 0;
   unsigned falseAlarms = 0;
-  while (std::ssize(pool) < settings.cases) {
-    const TestCase test = randomMonitorCase(image, longest, random);
+  std::vector<SharedImage> faulty;
+  faulty.reserve(faults.size());
+  for (const Fault& fault : faults) faulty.push_back(fault.build.image());
+  const bool searches = settings.searchRuns > 0;
+  const std::vector<TestCase> searched =
+      searches ? searchedMonitorCases(image, faulty, static_cast<u64>(settings.searchRuns), random)
+               : std::vector<TestCase>{};
+  for (std::size_t drawn = 0; std::ssize(pool) < settings.cases && (!searches || drawn < searched.size()); ++drawn) {
+    const TestCase test = searches ? searched[drawn] : randomMonitorCase(image, longest, random);
     const std::vector<Behaviour> accepted = faultFree.behavioursAround(test);
     // A case that a correct build fails would pass for detecting any fault that changes the timing.
     if (screen.fails(test, accepted)) {
@@ -190,6 +203,7 @@ int main(int argc, char** argv) try {
   declare("suites", settings.suites, "of each kind, for each criterion");
   declare("longest", settings.longest, "the longest case");
   declare("faults", settings.faults, "only the builds with this in their name");
+  declare("search", settings.searchRuns, "if not 0, the pool is what searches of so many runs on each build keep");
   options.add_options()("help", "this text");
   po::variables_map given;
   po::store(po::command_line_parser(argc, argv).options(options).positional({}).run(), given);

@@ -1,5 +1,7 @@
 #include "bench/experiment/pool.h"
 
+#include "bench/experiment/verdict.h"
+#include "fuzz/campaign/campaign.h"
 #include "radio/tinyos/frames.h"
 
 namespace micafuzz {
@@ -45,6 +47,42 @@ TestCase randomMonitorCase(const SharedImage& image, Cycle longest, Random& rand
   }
   test.sort();
   return test;
+}
+
+std::vector<TestCase> searchedMonitorCases(const SharedImage& image, std::span<const SharedImage> faulty, u64 runs,
+                                           Random& random) {
+  constexpr Cycle kDuration = 3 * kCyclesPerSecond;
+  constexpr std::size_t kFailuresOfBuild = 2;
+  const auto search = [&](const SharedImage& build, const CampaignHooks& hooks) {
+    CampaignOptions options;
+    options.given.duration = kDuration;
+    options.given.addMote(build);
+    if (build != image) options.golden = {{image}, {comparedRegister()}};
+    options.runs = runs;
+    options.failures = kFailuresOfBuild;
+    options.seed = random.next();
+    runCampaign(options, hooks);
+  };
+  std::vector<TestCase> cases;
+  CampaignHooks keepsFailures;
+  keepsFailures.onFinding = [&](std::size_t, const Finding& finding, const CampaignStatus&) {
+    if (!finding.isWarning()) cases.push_back(finding.test);
+  };
+  for (const SharedImage& build : faulty) search(build, keepsFailures);
+  // A race's case ends with its window, before the harm shows.
+  for (TestCase& test : cases) {
+    test.motes.front().image = image;
+    test.duration += kDuration;
+  }
+  CampaignHooks keepsCorpus;
+  keepsCorpus.onCheckpoint = [&](Checkpoint checkpoint, const CampaignStatus&, bool isLast) {
+    for (std::vector<Corpus::Entry>& left = checkpoint.corpus; isLast && !left.empty(); left.pop_back()) {
+      std::swap(random.pick(left), left.back());
+      cases.push_back(left.back().candidate.test);
+    }
+  };
+  search(image, keepsCorpus);
+  return cases;
 }
 
 }  // namespace micafuzz

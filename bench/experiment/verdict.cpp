@@ -8,9 +8,6 @@
 namespace micafuzz {
 namespace {
 
-// Of the monitor's registers only PORTC is an output: the others follow the radio's back-off, or repeat the LEDs.
-u16 comparedRegister() { return defaultChip().ports[PortC].PORT; }
-
 TestCase aloneOnMote(const SharedImage& image) {
   TestCase test;
   test.addMote(image);
@@ -25,6 +22,8 @@ void observe(Simulation& simulation, EventAssembler& assembler, Cycle limit, Beh
 }
 
 }  // namespace
+
+u16 comparedRegister() { return defaultChip().ports[PortC].PORT; }
 
 MonitorBuild::MonitorBuild(SharedImage image)
     : image_(std::move(image)), simulation_(aloneOnMote(image_), {.cpu = {}, .watched = {comparedRegister()}}) {}

@@ -9,10 +9,14 @@ namespace micafuzz {
 
 using Behaviour = std::vector<Event>;
 
+// Of the monitor's registers only PORTC is an output: the others follow the radio's back-off, or repeat the LEDs.
+u16 comparedRegister();
+
 class MonitorBuild {
  public:
   explicit MonitorBuild(SharedImage image);
 
+  const SharedImage& image() const { return image_; }
   // What it does on the case, without the schedule, and with the inputs a little earlier or later.
   std::vector<Behaviour> behavioursAround(const TestCase& test);
   // Whether it crashes, or differs from every one of the accepted behaviours.

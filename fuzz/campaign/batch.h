@@ -28,8 +28,6 @@ struct Candidate {
   Cycle lookBack = 0;      // events from this long before `from` can be held until then
 };
 
-constexpr u64 kRunsPerBatch = 128;
-
 struct Batch {
   enum class Kind : u8 {
     AsGiven,

@@ -36,7 +36,7 @@ std::optional<std::string> loopNeverLeft(const Simulation& simulation, const Cov
 }  // namespace
 
 std::vector<std::string> blindSpotsOf(const Simulation& simulation, const Coverage& coverage,
-                                      std::span<const Poll> polls) {
+                                      std::span<const Poll> polls, const WindowStates& account, Findings& findings) {
   std::vector<std::string> doubts;
   if (std::optional<std::string> loop = loopNeverLeft(simulation, coverage, polls)) doubts.push_back(*std::move(loop));
   if (coverage.strikesReached() == 0) doubts.emplace_back("no interrupt struck in any run, so no race was tested");
@@ -48,13 +48,26 @@ std::vector<std::string> blindSpotsOf(const Simulation& simulation, const Covera
     std::vector<std::string_view> idle;
     for (u8 number = 1; number < image->chip->vectorCount(); ++number) {
       if (simulation.mote(node).board().program().hasHandler(Vector{number}, false) &&
-          (served & only(Vector{number})) == 0)
+          (served & only(Vector{number})) == 0 && !findings.suppressesDoubt(image->chip->vectors[number].name))
         idle.push_back(image->chip->vectors[number].name);
     }
     if (idle.empty()) continue;
     doubts.push_back(fmt::format("the {} of {} never ran{}", idle.size() == 1 ? "handler" : "handlers",
                                  fmt::join(idle, ", "),
                                  simulation.moteCount() > 1 ? " in " + printable(image->name) : ""));
+  }
+  std::vector<std::string_view> calm;
+  for (const WindowStates::Variable& variable : account.variables) {
+    const auto lacksValues = [&](const WindowStates::Window& window) {
+      return window.node == variable.node && window.variable == variable.name && window.reason == kNeverTorn;
+    };
+    if (variable.state == WindowState::Unreachable && std::ranges::any_of(account.windows, lacksValues) &&
+        !findings.suppressesDoubt(variable.name))
+      calm.push_back(variable.name);
+  }
+  if (!calm.empty()) {
+    doubts.push_back(fmt::format("{} could tear, but never held such values; try a longer --time, or other inputs",
+                                 fmt::join(calm, ", ")));
   }
   return doubts;
 }

@@ -13,23 +13,19 @@
 #include "fuzz/search/conversation.h"
 #include "fuzz/search/directed.h"
 #include "fuzz/search/evolution.h"
+#include "fuzz/search/tuning.h"
 #include "sched/cancellation.h"
 #include "sched/files/units.h"
 
 namespace micafuzz {
 namespace {
 
-// A round's batches all start from the same knowledge and are merged in order, so jobs cannot change the result.
-constexpr std::size_t kBatchesPerRound = 32;
-constexpr std::size_t kBatchesPerJob = 4;
 // For a failure, past the end of the search.
 constexpr double kSecondsToShrink = 0.8;
 constexpr double kSecondsToExamine = 1.2;
 constexpr double kSecondsBetweenCheckpoints = 2;
 constexpr std::chrono::milliseconds kProgressInterval{200};
 constexpr std::size_t kMostSamples = 512;
-// Coverage has stopped growing after so many runs, and as many again as it took to get there.
-constexpr u64 kRunsWithoutGrowth = 2000;
 
 void runBatch(Runner& runner, const Batch& batch) {
   if (batch.kind == Batch::Kind::AsGiven) {
@@ -73,11 +69,8 @@ class Campaign {
     if (options_.exhaustive) enumerate();
     for (bool goesOn = !options_.exhaustive; goesOn && runsLeft() > 0 && !isSettled();) goesOn = playRound();
     hasEnded_ = true;
-    blindSpots_ = blindSpotsOf(runnerFor(0).simulation(), knowledge_.coverage, polls_);
     account_ = statesOf(knowledge_.account, options_.given, findings_.all());
-    if (const auto count = std::ranges::count(account_.windows, kNeverTorn, &WindowStates::Window::reason); count > 0)
-      blindSpots_.push_back(fmt::format("{} could tear, but never held such values; try a longer --time",
-                                        counted(static_cast<u64>(count), "window")));
+    blindSpots_ = blindSpotsOf(runnerFor(0).simulation(), knowledge_.coverage, polls_, account_, findings_);
     saveCheckpoint(true);
     return status();
   }

@@ -56,6 +56,14 @@ std::size_t Findings::count(Severity severity) const {
       std::ranges::count(findings_, severity, [](const Finding& each) { return each.failure.symptom.severity; }));
 }
 
+bool Findings::suppressesDoubt(std::string_view name) {
+  Story about;
+  about.names.emplace_back(name);
+  const std::set<std::string> rules = options_.suppressions.covering(Suppressions::kDoubt, about);
+  suppressed_.rules.insert(rules.begin(), rules.end());
+  return !rules.empty();
+}
+
 std::vector<std::string> Findings::doubts() const {
   std::vector<std::string> doubts;
   const auto noteCap = [&](Severity severity, std::size_t most, std::string_view what) {

@@ -47,6 +47,9 @@ class Findings {
   // The same for one that is worked out already.
   std::optional<std::size_t> keep(Finding finding);
 
+  // About a vector or a variable of that name. The rule then counts as used.
+  bool suppressesDoubt(std::string_view name);
+
   const std::vector<Finding>& all() const { return findings_; }
   std::size_t count(Severity severity) const;
   const Suppressed& suppressed() const { return suppressed_; }

@@ -1,17 +1,10 @@
 #include "fuzz/campaign/planner.h"
 
 #include "fuzz/campaign/seeds.h"
+#include "fuzz/search/tuning.h"
 
 namespace micafuzz {
 namespace {
-
-constexpr u64 kSweepBatches = 4;  // a sweep may take so many, as long as it has new windows
-constexpr std::size_t kMostCandidates = 512;
-constexpr std::size_t kMostMotesOfAnImage = 4;
-constexpr unsigned kMostPlacements = 3;  // each in a window of its own
-constexpr Cycle kSlicesAhead = 8;
-// A race may straddle the end of a slice.
-constexpr Cycle kSliceOverlap = 4096;
 
 TestCase atLevel(TestCase test, Level level) {
   test.level = level;
@@ -48,13 +41,13 @@ Batch Planner::next() {
   constexpr std::array kTurns{Sweep, Sweep, Follow, Evolve, Sweep, Evolve, Follow, Evolve};
   const Turn turn = kTurns[batches_++ % kTurns.size()];
   std::deque<Candidate>& candidates =
-      candidates_[candidates_[0].empty() || (!candidates_[1].empty() && random_.oneIn(4))];
+      candidates_[candidates_[0].empty() || (!candidates_[1].empty() && random_.oneIn(kOddsOfFlowBeforeEdge))];
   if (turn != Evolve && !sweeps_.empty() && (turn == Sweep || candidates.empty()))
     return take(Batch::Kind::Sweep, sweeps_);
   if (turn != Evolve && !candidates.empty()) return take(Batch::Kind::Follow, candidates);
   if (std::optional<Batch> talk = turn == Evolve ? corpus_.dialogues().plan(random_) : std::nullopt) return *talk;
   Batch batch{turn == Sweep ? Batch::Kind::Revisit : Batch::Kind::Evolve, corpus_.pick(random_)};
-  batch.candidate.addsNoise = random_.oneIn(4);
+  batch.candidate.addsNoise = random_.oneIn(kOddsOfNoise);
   return batch;
 }
 

@@ -23,7 +23,8 @@ bool matchesName(const std::string& pattern, const std::string& name) {
 
 bool isKind(const std::string& pattern) {
   const auto fits = [&](std::string_view kind) { return matchesName(pattern, std::string(kind)); };
-  return std::ranges::any_of(kRaceKindNames, fits) || std::ranges::any_of(kOtherFailureKinds, fits);
+  return fits(Suppressions::kDoubt) || std::ranges::any_of(kRaceKindNames, fits) ||
+         std::ranges::any_of(kOtherFailureKinds, fits);
 }
 
 }  // namespace
@@ -61,7 +62,9 @@ std::set<std::string> Suppressions::covering(std::string_view kind, const Story&
   std::set<std::string> texts;
   for (const Rule& rule : rules_) {
     const auto isNamed = [&](const std::string& each) { return matchesName(rule.pattern, each); };
-    if (matchesName(rule.kind, std::string(kind)) && std::ranges::any_of(names, isNamed)) texts.insert(rule.text());
+    // `*` stands for any kind of finding, and hides no doubt.
+    const bool isOfKind = kind == kDoubt ? boost::iequals(rule.kind, kind) : matchesName(rule.kind, std::string(kind));
+    if (isOfKind && std::ranges::any_of(names, isNamed)) texts.insert(rule.text());
   }
   return texts;
 }

@@ -12,6 +12,9 @@ namespace micafuzz {
 
 class Suppressions {
  public:
+  // In place of a kind.
+  static constexpr std::string_view kDoubt = "doubt";
+
   // Adds a file's rules. Throws InputError.
   void parse(std::string_view name, std::string_view text);
   bool cover(std::string_view kind, const Story& story) const { return !covering(kind, story).empty(); }

@@ -43,7 +43,10 @@ class ImageStates {
       WindowStates::Variable& variable =
           variables.try_emplace(name, WindowStates::Variable{.node = node_, .name = name}).first->second;
       variable.against.insert(against);
-      if (id.from == 0 && id.to == 0) continue;
+      if (id.from == 0 && id.to == 0) {
+        if ((facts & Account::Fits) != 0) variable.state = std::min(variable.state, WindowState::Unjudged);
+        continue;
+      }
       const auto [state, reason] =
           stateOf((facts & Account::Struck) != 0 && isPartOfFailure(id) ? u8{Account::Failed} : facts);
       const WindowStates::Window window{state, node_, name, textOf(id.from), textOf(id.to), against, reason};

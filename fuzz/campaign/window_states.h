@@ -8,9 +8,9 @@
 namespace micafuzz {
 
 // Where one line has several windows, the first of these stands for all.
-enum class WindowState : u8 { Failed, Untried, Harmless, Unreachable, Protected };
-constexpr std::array<std::string_view, 5> kWindowStateNames{"failed", "untried", "harmless", "unreachable",
-                                                            "protected"};
+enum class WindowState : u8 { Failed, Untried, Harmless, Unreachable, Unjudged, Protected };
+constexpr std::array<std::string_view, 6> kWindowStateNames{"failed",      "untried",  "harmless",
+                                                            "unreachable", "unjudged", "protected"};
 
 inline std::string_view nameOf(WindowState state) { return kWindowStateNames[static_cast<std::size_t>(state)]; }
 
@@ -25,7 +25,7 @@ struct WindowStates {
     std::string_view reason;  // may be empty
   };
   struct Variable {
-    WindowState state = WindowState::Protected;  // if it has no window
+    WindowState state = WindowState::Protected;  // or Unjudged, if it has no window
     u16 node = 0;
     std::string name{};
     std::set<std::string_view> against{};

@@ -29,16 +29,34 @@ bool canRaise(const ChipDescription& chip, Pin pin, Vector vector) {
   return PCINT && layout.changeVectors[group] == vector;
 }
 
-std::optional<InterruptEvent> lastEdge(const MoteSetup& setup, Vector vector, Cycle now) {
-  if (!comesFromPin(setup.chip(), vector)) return std::nullopt;
+std::optional<FreeSources::Capture> captureOf(const Mote& mote, Vector vector) {
+  constexpr Cycle kThroughNoiseCanceler = 4;
+  const Chip& chip = mote.board().mcu().chip();
+  const VectorInfo& info = chip.description.vectors[vector];
+  if (info.cause != VectorInfo::Cause::Timer) return std::nullopt;
+  const TimerLayout& timer = layoutOf(chip.description).timers[info.number];
+  if (timer.vectors[Counter::Capture] != vector || !timer.ICP) return std::nullopt;
+  return FreeSources::Capture{*timer.ICP, chip.isSet(timer.ICES),
+                              Synchroniser::kEdgeDelay + (chip.isSet(timer.ICNC) ? kThroughNoiseCanceler : 0)};
+}
+
+std::optional<InterruptEvent> lastEdge(const Mote& mote, const MoteSetup& setup, Vector vector, Cycle now) {
+  const std::optional<FreeSources::Capture> capture = captureOf(mote, vector);
+  if (!capture && !comesFromPin(setup.chip(), vector)) return std::nullopt;
+  const auto raises = [&](const PinChange& each) {
+    return capture ? each.pin == capture->pin && each.level == capture->level
+                   : canRaise(setup.chip(), each.pin, vector);
+  };
   const auto edge =
       std::find_if(std::make_reverse_iterator(std::ranges::upper_bound(setup.pins, now, {}, &PinChange::time)),
-                   setup.pins.rend(), [&](const PinChange& each) { return canRaise(setup.chip(), each.pin, vector); });
+                   setup.pins.rend(), raises);
   if (edge == setup.pins.rend()) return std::nullopt;
   const bool isSynchronised = setup.chip().vectors[vector].cause == VectorInfo::Cause::PinChange;
   return InterruptEvent{.vector = vector,
                         .means = InterruptEvent::Means::Edge,
-                        .due = edge->time + (isSynchronised ? Synchroniser::kEdgeDelay : 0),
+                        .due = edge->time + (capture          ? capture->delay
+                                             : isSynchronised ? Synchroniser::kEdgeDelay
+                                                              : 0),
                         .byte = static_cast<std::size_t>(setup.pins.rend() - edge - 1),
                         .frameStart = edge->time};
 }
@@ -65,11 +83,12 @@ InterruptEvent InterruptEvent::ofDevice(const Mote& mote, Vector vector, Cycle d
   return event;
 }
 
-InterruptEvent InterruptEvent::ofEntry(const MoteSetup& setup, Vector vector, Cycle now) {
+InterruptEvent InterruptEvent::ofEntry(const Mote& mote, const MoteSetup& setup, Vector vector, Cycle now) {
   const auto last =
       std::find_if(std::make_reverse_iterator(std::ranges::upper_bound(setup.schedule, now, {}, &ScheduleEntry::time)),
                    setup.schedule.rend(), [&](const ScheduleEntry& entry) { return entry.vector == vector; });
-  if (const auto edge = lastEdge(setup, vector, now); edge && (last == setup.schedule.rend() || last->time < edge->due))
+  if (const auto edge = lastEdge(mote, setup, vector, now);
+      edge && (last == setup.schedule.rend() || last->time < edge->due))
     return *edge;
   return last == setup.schedule.rend() ? InterruptEvent{vector, Means::None, now}
                                        : ofEntryAt(setup.chip(), vector, last->time);
@@ -120,6 +139,10 @@ void FreeSources::note(const Mote& mote) {
     everEnabled &= ~(pinVectorsOf(board.chip()) | board.chip().vectorsOf(VectorInfo::Cause::Receiver));
     return;
   }
+  forEachVector(board.state().mcu.chip.enabled, [&](Vector vector) {
+    const std::optional<Capture> capture = captureOf(mote, vector);
+    if (capture && !board.mcu().chip().board->drivesPin(capture->pin)) captures.insert_or_assign(vector, *capture);
+  });
   for (unsigned port = 0; port < kMostSerialPorts; ++port) {
     if (!board.mcu().isReceiving(port)) continue;
     frameCycles[port] = board.mcu().frameCycles(port);
@@ -139,10 +162,23 @@ std::vector<Vector> FreeSources::usable(Level level, const MoteSetup& given) con
   return vectors;
 }
 
+std::vector<Vector> FreeSources::capturing(const MoteSetup& given) const {
+  std::vector<Vector> vectors;
+  for (const auto& [vector, capture] : captures) {
+    if (given.pins.empty()) vectors.push_back(vector);
+  }
+  return vectors;
+}
+
 void FreeSources::add(TestCase& test, u16 node, Vector vector, Cycle time, u8 byte) const {
   MoteSetup& setup = test.motes[node];
   if (const std::optional<u8> port = receiverOf(setup.chip(), vector)) {
     setup.uart[*port].push_back({time - std::min(time, cyclesUntilReceived[*port]), {byte}});
+  } else if (const auto capture = captures.find(vector); capture != captures.end() && test.level < Level::Armed) {
+    constexpr Cycle kPulseWidth = 64;
+    const auto& [pin, level, delay] = capture->second;
+    const Cycle edge = std::max(time, delay + kPulseWidth) - delay;
+    setup.pins.insert(setup.pins.end(), {{edge - kPulseWidth, pin, !level}, {edge, pin, level}});
   } else {
     // Otherwise it might only hold back the device's own last event.
     setup.schedule.push_back({time, vector, test.level == Level::Any && !comesFromPin(setup.chip(), vector)});

@@ -1,6 +1,8 @@
 // An event behind an interrupt, and the ways to change a case so that one happens at a chosen cycle.
 #pragma once
 
+#include <map>
+
 #include "sched/mote.h"
 
 namespace micafuzz {
@@ -20,7 +22,7 @@ struct InterruptEvent {
   // As it comes due on `mote`.
   static InterruptEvent ofDevice(const Mote& mote, Vector vector, Cycle due, Cycle period);
   // For an interrupt taken at `now` that no device has announced.
-  static InterruptEvent ofEntry(const MoteSetup& setup, Vector vector, Cycle now);
+  static InterruptEvent ofEntry(const Mote& mote, const MoteSetup& setup, Vector vector, Cycle now);
 
   // Of the schedule entry at `time`.
   static InterruptEvent ofEntryAt(const ChipDescription& chip, Vector vector, Cycle time);
@@ -54,10 +56,19 @@ struct FreeSources {
   void note(const Mote& mote);
   // Those that the level allows, without the lines whose traffic the user gave.
   std::vector<Vector> usable(Level level, const MoteSetup& given) const;
+  // Timers whose capture interrupt an edge on their pin can raise, unless the user drives pins.
+  std::vector<Vector> capturing(const MoteSetup& given) const;
   // `byte` is what a UART receives. The case has to be sorted afterwards.
   void add(TestCase& test, u16 node, Vector vector, Cycle time, u8 byte) const;
 
+  struct Capture {
+    Pin pin;
+    bool level;
+    Cycle delay;
+  };
+
   VectorSet everEnabled = 0;
+  std::map<Vector, Capture> captures{};
   // 0 for a receiver that was never on.
   std::array<Cycle, kMostSerialPorts> frameCycles{};
   std::array<Cycle, kMostSerialPorts> cyclesUntilReceived{};

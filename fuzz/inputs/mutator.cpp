@@ -24,12 +24,11 @@ void Mutator::begin(const TestCase& parent, std::span<const ComparedValue> compa
 Mutant Mutator::mutate(const TestCase& parent, std::span<const ComparedValue> comparisons) {
   using Mutation = bool (Mutator::*)();
   static constexpr auto kMutations = std::to_array<Mutation>(
-      {&Mutator::holdEvent,        &Mutator::holdEvent,        &Mutator::holdManyEvents, &Mutator::strike,
-       &Mutator::strike,           &Mutator::strikeInBurst,    &Mutator::nudgeEntry,     &Mutator::dropEntries,
-       &Mutator::changeSensor,     &Mutator::changeSensor,     &Mutator::sendUartBytes,  &Mutator::sendUartBytes,
-       &Mutator::sendRadioMessage, &Mutator::sendRadioMessage, &Mutator::changeMessage,  &Mutator::changeMessage,
-       &Mutator::changeMessage,    &Mutator::changeMessage,    &Mutator::loseMessage,    &Mutator::moveMessage,
-       &Mutator::changePhase});
+      {&Mutator::holdEvent,        &Mutator::holdEvent,     &Mutator::holdManyEvents, &Mutator::strike,
+       &Mutator::strike,           &Mutator::strikeInBurst, &Mutator::dropEntries,    &Mutator::changeSensor,
+       &Mutator::changeSensor,     &Mutator::sendUartBytes, &Mutator::sendUartBytes,  &Mutator::sendRadioMessage,
+       &Mutator::sendRadioMessage, &Mutator::changeMessage, &Mutator::changeMessage,  &Mutator::changeMessage,
+       &Mutator::changeMessage,    &Mutator::loseMessage,   &Mutator::moveMessage,    &Mutator::changePhase});
   begin(parent, comparisons);
   isBlind_ = false;
   for (u64 wanted = random_.oneIn(2) ? 1 : random_.logBetween(1, 5); wanted > 0;) {
@@ -155,13 +154,6 @@ bool Mutator::strikeInBurst() {
   for (const u64 wanted = random_.logBetween(2, 511); added < wanted && schedule(*vector, start + added * spacing);)
     ++added;
   return added > 0;
-}
-
-bool Mutator::nudgeEntry() {
-  if (mote().schedule.empty()) return false;
-  ScheduleEntry& entry = random_.pick(mote().schedule);
-  entry.time = near(entry.time, 1024);
-  return changedAt(entry.time);
 }
 
 bool Mutator::dropEntries() {

@@ -35,7 +35,6 @@ class Mutator {
   bool holdManyEvents();
   bool strike();
   bool strikeInBurst();
-  bool nudgeEntry();
   bool dropEntries();
   bool changeSensor();
   bool sendUartBytes();

@@ -20,9 +20,9 @@ struct WindowId {
 struct Account {
   enum Fact : u8 {
     Open = 1,        // a run has left it open to a handler that uses the same thing
-    Fits = 2,        // and the values were such that a strike could do harm
+    Fits = 2,        // and the values were such that a strike could do harm; of a variable: it was used unguarded
     NeedsShift = 4,  // only a held event could have struck it
-    TooFar = 8,      // no event came close enough
+    TooFar = 8,      // no event came close enough, of a source that does not run freely
     Aimed = 16,      // an event has come there, but perhaps the handler went another way
     Struck = 32,
     Warned = 64,

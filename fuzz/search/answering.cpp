@@ -3,16 +3,10 @@
 #include <algorithm>
 
 #include "fuzz/inputs/answers.h"
+#include "fuzz/search/tuning.h"
 
 namespace micafuzz {
 namespace {
-
-constexpr u64 kStepsOfAsking = 30'000;
-constexpr Cycle kLongestAsking = 1 << 22;
-constexpr Cycle kStrideOfAsking = 1 << 13;
-// The other bytes of a value are read about so long before the one that is answered.
-constexpr Cycle kBeforeAnswer = 1 << 13;
-constexpr std::size_t kAnswersOfRun = 3;  // beside those never tried
 
 class Answering {
  public:

@@ -3,14 +3,10 @@
 #include <boost/scope_exit.hpp>
 
 #include "fuzz/inputs/interrupt_event.h"
-#include "fuzz/search/evolution.h"
+#include "fuzz/search/tuning.h"
 
 namespace micafuzz {
 namespace {
-
-constexpr Cycle kShortestStride = 1 << 18;  // the shortest profile covers it
-constexpr Cycle kMostStrides = 1024;
-constexpr Cycle kCyclesOfLastLoop = 1 << 15;
 
 std::size_t edgesTakenBy(const Mote& mote) {
   std::size_t edges = 0;
@@ -49,7 +45,7 @@ void runAsGiven(Runner& runner, const Batch& batch) {
   }
   runner.runUntil(kNever);
   runner.judge({{}, 0, 0, 0}, true);
-  runner.result().polls = polls.polls();
+  runner.result().polls = polls.polls(runner.simulation().mote(0).board().program());
 }
 
 }  // namespace micafuzz

@@ -1,12 +1,9 @@
 #include "fuzz/search/checksum_study.h"
 
+#include "fuzz/search/tuning.h"
+
 namespace micafuzz {
 namespace {
-
-// Subtracting repairs an XOR by chance in one message of ten.
-constexpr unsigned kRepairsAsProof = 3;
-// A random value may be a delimiter, or the right one.
-constexpr unsigned kTriesToDamage = 3;
 
 class ChecksumStudy {
  public:

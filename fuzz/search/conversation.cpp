@@ -4,17 +4,10 @@
 
 #include "fuzz/inputs/message_editor.h"
 #include "fuzz/search/checksum_study.h"
+#include "fuzz/search/tuning.h"
 
 namespace micafuzz {
 namespace {
-
-// Several times that of other batches, as opening a parent and learning a checksum pay only over many runs.
-constexpr u64 kWorkOfConversation = 120'000'000;
-constexpr unsigned kStudiesOfChecksum = 3;
-constexpr std::size_t kRepeatedSolutions = 4;  // what failed in one message may work in another
-constexpr unsigned kEditsOfParent = 24;
-constexpr std::size_t kMostMessagesOfLine = 32;
-constexpr Cycle kLongestPause = 1 << 21;
 
 class Conversation {
  public:
@@ -65,8 +58,8 @@ class Conversation {
           reaction->readyAt + (random_.oneIn(2) ? 0 : random_.logBetween(kLongestPause >> 8, kLongestPause));
       const bool hasRoom =
           parent.index < kMostMessagesOfLine && next + bytes.size() * talker_.frame() < parent.test.duration;
-      attempt(hasRoom && random_.oneIn(3) ? parent.followedBy({next, editor_.another(bytes)})
-                                          : parent.saying(editor_.edited(bytes), talker_.frame()),
+      attempt(hasRoom && random_.oneIn(kOddsOfFurtherMessage) ? parent.followedBy({next, editor_.another(bytes)})
+                                                              : parent.saying(editor_.edited(bytes), talker_.frame()),
               false);
     }
   }

@@ -1,11 +1,8 @@
 #include "fuzz/search/corpus.h"
 
+#include "fuzz/search/tuning.h"
+
 namespace micafuzz {
-namespace {
-
-constexpr std::size_t kTierCapacity = 1024;
-
-}  // namespace
 
 void Corpus::add(Candidate candidate, Coverage::Novelty novelty, Random& random) {
   if (novelty == Coverage::Novelty::None) return;

@@ -1,12 +1,10 @@
 #include "fuzz/search/cues.h"
 
 #include "fuzz/inputs/variation.h"
+#include "fuzz/search/tuning.h"
 
 namespace micafuzz {
 namespace {
-
-// What comes later than this after a message has other causes.
-constexpr Cycle kLongestLead = 1 << 20;
 
 // `message` and `byte` point just past it.
 std::optional<u8> byteOf(const InterruptEvent& event, const MoteSetup& setup) {

@@ -2,15 +2,9 @@
 
 #include <algorithm>
 
+#include "fuzz/search/tuning.h"
+
 namespace micafuzz {
-namespace {
-
-constexpr std::size_t kMostDialogues = 1024;
-constexpr std::size_t kDialoguesOfBatch = 4;  // about what its runs suffice for
-constexpr std::size_t kPhrasesOfBatch = 48;
-constexpr unsigned kRivalsOfDialogue = 4;
-
-}  // namespace
 
 void DialoguePool::add(const Candidate& candidate, const TestCase& given, Random& random) {
   // What a placed interrupt has reached is not its message's doing.

@@ -7,26 +7,10 @@
 #include "fuzz/inputs/variation.h"
 #include "fuzz/search/pairs.h"
 #include "fuzz/search/provocation.h"
+#include "fuzz/search/tuning.h"
 
 namespace micafuzz {
 namespace {
-
-constexpr u64 kStepsOfSweep = 16'000'000;
-constexpr u64 kStepsOfCandidate = 60'000;
-constexpr u64 kStepsOfRevisit = 2'000'000;
-constexpr u64 kStepsOfProbe = 20'000;
-constexpr u64 kStepsAfterStrike = 3000;
-constexpr u64 kStepsToCrash = 30'000;
-constexpr Cycle kLeadIn = 512;         // the watch begins this long before a window
-constexpr Cycle kAroundWindow = 4096;  // a probe looks this far to either side of where it expects one
-constexpr Cycle kAfterStrike = 1 << 21;
-constexpr std::size_t kWindowsPerProbe = 8;
-constexpr std::size_t kMostNoisySamples = 128;
-constexpr u64 kEarlyInstances = 4;
-constexpr unsigned kAimsAtWindow = 3;
-constexpr unsigned kDataVariants = 3;
-constexpr int kLittleStackLeft = 512;
-constexpr int kLittleShareOfSram = 8;  // on a small chip, an eighth is little
 
 class DirectedSearch {
  public:
@@ -99,6 +83,8 @@ class DirectedSearch {
     runner_.result().cues.learn(observations_, parent_, runner_.options().given, candidate_.node, accountedNode_);
     sources_ = runner_.sources(candidate_.node);
     freeVectors_ = sources_.usable(candidate_.test.level, given_);
+    if (candidate_.test.level < Level::Armed)
+      std::ranges::copy(sources_.capturing(given_), std::back_inserter(freeVectors_));
   }
 
   bool surveyProvoked() {
@@ -205,8 +191,13 @@ class DirectedSearch {
     const bool needsShift =
         candidate_.test.level < Level::Shifted &&
         !findMeetings(observations_, *pair.windows, *pair.intruder.way, true, true, 1, random_).empty();
+    // A source that runs freely gets to every window in the end, so there the search has merely not managed it.
+    const Observations::Way& way = *pair.intruder.way;
+    const bool runsFreely = !pair.intruder.isNew && way.events.size() > 1 &&
+                            observations_.events[way.events.front()].means == InterruptEvent::Means::Hold &&
+                            observations_.windows[pair.windows->front()].context != way.vector;
     for (const WindowId& window : windows)
-      runner_.result().account.facts[window] |= needsShift ? Account::NeedsShift : Account::TooFar;
+      runner_.result().account.facts[window] |= needsShift ? Account::NeedsShift : runsFreely ? 0 : Account::TooFar;
   }
 
   // Says whether there was a way to bring the two together.
@@ -361,7 +352,7 @@ class DirectedSearch {
     Candidate candidate{
         {}, candidate_.node, time, time + 2 * kAfterStrike, mix(candidate_.salt, time) | 1, candidate_.depth + 1};
     candidate.lookBack = std::min(longestHold_, cyclesPerStep_ * kStepsOfCandidate / 4);
-    runner_.judge(std::move(candidate), risk != Risk::Remote || random_.oneIn(8));
+    runner_.judge(std::move(candidate), risk != Risk::Remote);
   }
 
   Runner& runner_;

@@ -2,19 +2,10 @@
 
 #include "fuzz/inputs/mutator.h"
 #include "fuzz/search/answering.h"
+#include "fuzz/search/tuning.h"
 
 namespace micafuzz {
 namespace {
-
-constexpr Cycle kFirstPause = 1 << 14;
-constexpr Cycle kShortestTail = 1 << 12;
-constexpr Cycle kBeforeChange = 256;
-constexpr Cycle kUntilReceived = 4 * Medium::kLatency;
-constexpr Cycle kAfterChange = 1 << 22;
-constexpr u64 kFewestWatchedSteps = 1000;
-constexpr u64 kStepsForInput = 8000;
-constexpr u64 kMostWatchedSteps = 500'000;
-constexpr u64 kBatchesPerAnswering = 2;  // it may take a whole batch
 
 // Runs on from `from` for a bounded amount of work.
 std::vector<Profile> profile(Runner& runner, const TestCase& parent, Cycle from, u64 work) {
@@ -68,17 +59,16 @@ void evolve(Runner& runner, const Batch& batch) {
     const Cycle span = std::max(profiles.front().end - std::min(from, profiles.front().end), kShortestTail);
     const bool compares = mutant.hasNewInput || mutant.actsLater;
     runner.start(mutant.test, {mutant.node, from}, {.listener = compares ? &runner.comparisons() : nullptr});
-    if (!mutant.actsLater) runner.mostlyListenUntilAsleep(mutant.lastChange + kUntilReceived);
-    // Most harm shows quickly, so long watches and long tails are the exception.
+    // Most harm shows quickly, so long tails are the exception.
     const u64 fewestSteps = mutant.hasNewInput ? kStepsForInput : kFewestWatchedSteps;
-    const u64 steps = random.logBetween(fewestSteps, random.oneIn(16) ? kMostWatchedSteps : 4 * fewestSteps);
-    const Cycle tail =
-        random.logBetween(kShortestTail, random.oneIn(16) ? batch.candidate.test.duration + kShortestTail : 2 * span);
+    const u64 steps = random.logBetween(fewestSteps, 4 * fewestSteps);
+    const Cycle tail = random.logBetween(
+        kShortestTail, random.oneIn(kOddsOfLongTail) ? batch.candidate.test.duration + kShortestTail : 2 * span);
     runner.watchUntil(mutant.lastChange + random.logBetween(kAfterChange / 64, kAfterChange), steps);
     runner.runUntil(mutant.lastChange + tail);
     std::vector<ComparedValue> met = runner.comparisons().take();
     const Candidate asCandidate{{}, mutant.node, from, mutant.lastChange + kAfterChange};
-    const bool gotFurther = runner.judge(asCandidate, random.oneIn(32)) >= Coverage::Novelty::Edge;
+    const bool gotFurther = runner.judge(asCandidate, random.oneIn(kOddsOfLookForHang)) >= Coverage::Novelty::Edge;
     if (gotFurther) best = mutant.test;
     if (!met.empty() && (gotFurther || comparisons.empty() || random.oneIn(16))) comparisons = std::move(met);
   }

@@ -5,8 +5,6 @@
 
 namespace micafuzz {
 
-constexpr u64 kWorkOfProfile = 8'000'000;
-
 void evolve(Runner& runner, const Batch& batch);
 
 // The baseline: each case is drawn anew, with nothing learned but which interrupts and inputs the firmware enables.

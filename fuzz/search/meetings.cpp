@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
+#include "fuzz/search/tuning.h"
+
 namespace micafuzz {
 namespace {
-
-constexpr std::size_t kMostInstances = 48;
-constexpr Cycle kSlack = 256;
-constexpr std::size_t kLongestDrift = 64;  // events
 
 // Goes round from a random start, until `visit` has found something.
 std::optional<Meeting> firstAmong(const std::vector<u32>& indices, u64 choices, Random& random, const auto& visit) {

@@ -3,13 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "fuzz/search/tuning.h"
+
 namespace micafuzz {
-namespace {
-
-// In less, no device gets anywhere.
-constexpr Cycle kShortestDelay = 256;
-
-}  // namespace
 
 // A held source is put off as a whole, so only a handler that outlasts its own period can be struck by itself.
 VectorSet Pairing::reentrantVectors() const {
@@ -84,12 +80,16 @@ std::vector<std::pair<WindowId, Gap::Fit>> Pairing::windowsOf(const Observations
 
 void Pairing::account(const WindowGroup& group, const Intruder& intruder) {
   const Observations::Window& window = firstOf(group);
-  if (riskOf(window, intruder) == Risk::None && window.context == intruder.way->vector) return;
+  const bool canStrike = riskOf(window, intruder) != Risk::None;
+  const bool isStartUpCode = window.sp == chip_.RAMEND && window.isGuarded;
+  if (isStartUpCode || (!canStrike && window.context == intruder.way->vector)) return;
   std::map<WindowId, u8>& facts = runner_.result().account.facts;
   const u8 deeds = intruder.way->footprint.at(window.gap.address);
-  if ((deeds & Footprint::Stores) != 0 || ((deeds & Footprint::Loads) != 0 && window.gap.stores))
-    facts[{node_, accountedAddressOf(layout_, window.gap.address), 0, 0, intruder.way->vector}] |= Account::Open;
-  if (riskOf(window, intruder) == Risk::None) return;
+  if ((deeds & Footprint::Stores) != 0 || ((deeds & Footprint::Loads) != 0 && window.gap.stores)) {
+    facts[{node_, accountedAddressOf(layout_, window.gap.address), 0, 0, intruder.way->vector}] |=
+        Account::Open | (canStrike && !window.isGuarded ? Account::Fits : 0);
+  }
+  if (!canStrike) return;
   for (const auto& [id, fit] : windowsOf(window, intruder))
     facts[id] |= Account::Open | (fit == Gap::Fit::Exact ? Account::Fits : 0);
 }
@@ -139,9 +139,7 @@ std::vector<Pair> Pairing::pairs() {
     }
   }
   std::ranges::sort(pairs_, {}, [](const Pair& pair) {
-    constexpr unsigned kRemoteHandicap = 4;
-    const unsigned tries = pair.tries * (pair.risk == Risk::Remote ? kRemoteHandicap : 1);
-    return std::tuple(tries, pair.risk, std::bit_width(pair.commonness), pair.chance);
+    return std::tuple(pair.tries, pair.risk, std::bit_width(pair.commonness), pair.chance);
   });
   return std::move(pairs_);
 }

@@ -5,6 +5,7 @@ namespace micafuzz {
 void PollFinder::stepped(const WatchState& state, const WatchedStep& step) {
   const Instruction& instruction = *step.instruction;
   if (state.depth() > 0) return;
+  executed_.insert(step.moment.pc);
   works_ |= step.stores && step.isShared && state.chip.isSram(step.address) &&
             state.cpu.data[step.address] != step.memoryBefore;
   if (!instruction.isConditional()) return;
@@ -21,11 +22,17 @@ void PollFinder::stepped(const WatchState& state, const WatchedStep& step) {
   ++tally.count;
 }
 
-std::vector<Poll> PollFinder::polls() const {
+// A device that is always ready is polled the same way each time too, but the other way only goes round again.
+bool PollFinder::leadsOut(const Program& program, const Poll& poll) const {
+  const CodeAddress other = poll.isTaken ? program.after(poll.pc) : program.at(poll.pc).k;
+  return !executed_.contains(program.at(other).op == Op::Jump ? program.at(other).k : other);
+}
+
+std::vector<Poll> PollFinder::polls(const Program& program) const {
   constexpr unsigned kFewestRounds = 3;
   std::vector<Poll> polls;
   for (const auto& [pc, tally] : tallies_) {
-    if (!works_ && tally.count >= kFewestRounds) polls.push_back(tally.poll);
+    if (!works_ && tally.count >= kFewestRounds && leadsOut(program, tally.poll)) polls.push_back(tally.poll);
   }
   return polls;
 }

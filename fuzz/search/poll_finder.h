@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "trace/accesses/access_watcher.h"
 
@@ -16,8 +17,8 @@ struct Poll {
 
 class PollFinder final : public AccessListener {
  public:
-  // Those that went the same way again and again. None if it did other work too.
-  std::vector<Poll> polls() const;
+  // Those that went the same way again and again, where the other leads out. None if it did other work too.
+  std::vector<Poll> polls(const Program& program) const;
 
  private:
   struct Tally {
@@ -25,9 +26,11 @@ class PollFinder final : public AccessListener {
     unsigned count = 0;
   };
 
+  bool leadsOut(const Program& program, const Poll& poll) const;
   void stepped(const WatchState& state, const WatchedStep& step) override;
 
   std::map<CodeAddress, Tally> tallies_;
+  std::set<CodeAddress> executed_;
   bool works_ = false;
 };
 

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 
+#include "fuzz/search/tuning.h"
+
 namespace micafuzz {
 namespace {
-
-constexpr unsigned kTriesOfProvocation = 4;
-constexpr u64 kEventsUntilCarry = 260;
 
 class Provocation {
  public:

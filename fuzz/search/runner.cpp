@@ -3,24 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "fuzz/search/tuning.h"
+
 namespace micafuzz {
 namespace {
-
-// Work is counted in translated instructions, so that where a batch ends does not depend on the machine.
-constexpr u64 kWorkPerBatch = 24'000'000;
-constexpr u64 kWorkPerWatchedStep = 24;
-constexpr u64 kWorkPerLoggedStep = 12;
-constexpr u64 kWorkPerReplayedStep = 64;
-constexpr u64 kWorkPerInterrupt = 200;
-constexpr u64 kWorkPerStart = 5000;
-
-constexpr Cycle kWatchedStride = 2048;
-constexpr u64 kStepsBetweenSnapshots = 4096;
-constexpr u64 kSnapshotsPerDoubling = 24;
-constexpr u64 kRunsPerLongWatch = 8;
-constexpr std::size_t kMoteSnapshots = 128;  // shared among the motes
-constexpr Cycle kLongerLook = 1 << 22;
-constexpr Cycle kBeforeNovelty = 1 << 16;
 
 const Trial::Snapshot* lastFitting(const std::vector<Trial::Snapshot>& snapshots, const TestCase& original,
                                    const TestCase& test, Cycle notAfter) {
@@ -175,7 +161,7 @@ void Runner::start(const TestCase& test, Watch watch, Cycle notAfter, Look look)
   survey_.prepare(simulation().mote(watch.node), simulation().test().motes[watch.node], look.records);
   newFeatures_.clear();
   firstNewTraitAt_ = 0;
-  mayRestFrom_ = aimedAt_ = kNever;
+  aimedAt_ = kNever;
   for (MoteSensor& sensor : sensors_) sensor.awakeSince.reset();
   work_ += kWorkPerStart * test.motes.size();
 }
@@ -222,10 +208,6 @@ void Runner::runUntil(Cycle limit, const EventSink& sink) {
            (simulation().mote(watch_.node).cpu().probes().steps.empty() ? 1 : kWorkPerWatchedStep);
 }
 
-void Runner::mostlyListenUntilAsleep(Cycle after) {
-  if (!random_.oneIn(kRunsPerLongWatch)) mayRestFrom_ = after;
-}
-
 void Runner::watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots) {
   runUntil(watch_.from);
   Mote& mote = simulation().mote(watch_.node);
@@ -241,8 +223,6 @@ void Runner::watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots) {
       takeSnapshot();
       nextSnapshot = steps() + std::max(kStepsBetweenSnapshots, steps() / kSnapshotsPerDoubling);
     }
-    const bool rests = cpu.activity == Activity::Sleeping && mote.cpu().nextActivity() > cpu.now;
-    if (rests && cpu.now > mayRestFrom_) trial_.stopListening();
     // In a network another mote may wake this one.
     const Cycle now = simulation().now();
     const Cycle idleUntil = std::clamp(mote.cpu().nextActivity(), now, now + kLongerLook);

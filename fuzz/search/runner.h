@@ -40,8 +40,6 @@ class Runner final : private LogReader {
   void takeSnapshot();
   void start(const TestCase& test, Watch watch, Look look);
   void runUntil(Cycle limit, const EventSink& sink = {});
-  // When the CPU sleeps, it has dealt with its input. So in most runs the listener leaves then.
-  void mostlyListenUntilAsleep(Cycle after);
   // Runs until then, for so many instructions, or until the survey is full. The listener then leaves.
   void watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots = false);
   // On the fast engine, until the code that was struck at that time has come to the end of its window.
@@ -143,7 +141,6 @@ class Runner final : private LogReader {
   Watch watch_;
   std::vector<u64> newFeatures_;
   Cycle firstNewTraitAt_ = 0;
-  Cycle mayRestFrom_ = kNever;
   Cycle aimedAt_ = kNever;
 };
 

@@ -5,14 +5,10 @@
 
 #include "core-avr/random.h"
 #include "devices/layout.h"
+#include "fuzz/search/tuning.h"
 
 namespace micafuzz {
 namespace {
-
-constexpr std::size_t kMostWindows = 100'000;
-constexpr u64 kMostSurveyedSteps = 1 << 20;
-// What no intruder touches is only struck at random, for which a few early windows are enough.
-constexpr unsigned kWindowsOfUnshared = 8;
 
 unsigned valueClass(u8 value) { return value == 0 ? 1 : value == 0xFF ? 2 : 0; }
 
@@ -57,7 +53,7 @@ void Survey::cameDue(Upcoming event, Cycle now) {
 }
 
 void Survey::entered(const CpuState& cpu, Vector vector) {
-  const InterruptEvent entry = InterruptEvent::ofEntry(*setup_, vector, cpu.now);
+  const InterruptEvent entry = InterruptEvent::ofEntry(*mote_, *setup_, vector, cpu.now);
   InterruptEvent& event = observations.events.emplace_back(std::exchange(due_[vector], std::nullopt).value_or(entry));
   event.firedAt = entry.means != InterruptEvent::Means::None ? std::max(event.due, entry.due) : event.due;
   event.servedAt = cpu.now;
@@ -232,9 +228,10 @@ void Survey::followStep(const AccessRecord& record, Index index, const AccessRec
   const bool isShared = step.isAccess() && isTouched_[step.address];
   if (!isShared && !record.mayBeShared(step)) return;
   window.gap = gaps_.gapAfter(record, index);
+  window.isGuarded = step.I == 0;
   const u8 value = window.gap.stores ? step.stored : step.before;
   window.key = mix(step.pc, step.address, step.sp, value != step.before, valueClass(value), window.gap.sequel,
-                   window.gap.late, window.gap.changed, enabled_, window.masked);
+                   window.gap.late, window.gap.changed, enabled_, window.masked, step.I);
   open(window, isShared || step.address < setup_->chip().sramStart);
 }
 

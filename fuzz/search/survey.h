@@ -28,6 +28,7 @@ struct Observations {
     VectorSet enabled = 0;
     VectorSet masked = 0;  // by this code; another source may be enabled with other timing
     Gap gap{};
+    bool isGuarded = false;  // interrupts were off for the access
   };
   // The runs of a handler that did the same. A tick that carries into the high byte is a way of its own.
   struct Way {

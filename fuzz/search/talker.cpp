@@ -3,22 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "fuzz/search/tuning.h"
+
 namespace micafuzz {
 namespace {
-
-// In frames. Protocols that end a message by silence wait for about four, and a reply has shorter gaps than this.
-constexpr Cycle kSilentFrames = 12;
-constexpr Cycle kLongestReply = 2048;
-// Firmware may look at its input only on a slow tick. That is cheap to wait for if it sleeps or is otherwise idle.
-constexpr u64 kStepsUntilLookedAt = 60'000;
-constexpr u64 kMostStepsUntilLookedAt = 1'000'000;
-constexpr u64 kMostStepsOfMessage = 2'000'000;
-constexpr Cycle kLongestPatience = 1 << 22;
-// What a message starts, such as a motor's move, goes on after its reply.
-constexpr Cycle kShortestAftermath = 1 << 12;
-constexpr Cycle kUsualAftermath = 1 << 18;
-constexpr Cycle kLongestAftermath = 1 << 22;
-constexpr unsigned kMostRepairs = 8;  // a CRC-32 that is compared digit by digit
 
 bool isDataOfPort(const RegisterInfo& info, unsigned port) {
   return info.role == RegisterInfo::Role::Data &&
@@ -115,7 +103,8 @@ Talker::Reaction Talker::play(const Dialogue& dialogue, bool isTraced, Aim aim) 
   const Cycle sentAt = dialogue.message().time + frame_ * dialogue.message().bytes.size();
   runFor(kMostStepsOfMessage, sentAt + (aim == Aim::Parent ? kSilentFrames * frame_ : patience_));
   if (aim == Aim::Parent)
-    runFor(runner_.random().oneIn(16) ? kMostStepsUntilLookedAt : kStepsUntilLookedAt, sentAt + kLongestPatience);
+    runFor(runner_.random().oneIn(kOddsOfPatientParent) ? kMostStepsUntilLookedAt : kStepsUntilLookedAt,
+           sentAt + kLongestPatience);
   runner_.trial().judgeWatch();
   if (isTraced) reaction = {tracer_.decisions(), tracer_.bytesTaken()};
   if (aim == Aim::Parent) learnPace(reaction, sentAt);
@@ -124,7 +113,8 @@ Talker::Reaction Talker::play(const Dialogue& dialogue, bool isTraced, Aim aim) 
   if (aim == Aim::Parent || (aim == Aim::Variant && !repaired(dialogue, reaction))) {
     Random& random = runner_.random();
     const Cycle aftermath = random.logBetween(
-        kShortestAftermath, aim == Aim::Parent || random.oneIn(8) ? kLongestAftermath : kUsualAftermath);
+        kShortestAftermath,
+        aim == Aim::Parent || random.oneIn(kOddsOfLongAftermath) ? kLongestAftermath : kUsualAftermath);
     const Cycle replyDue = sentAt + kLongestPatience / 4;
     while (aim == Aim::Parent && lastOutputAt_ + frame_ < sentAt && !runner_.isOver() && now() < replyDue)
       runUntil(dialogue, now() + kSilentFrames * frame_);

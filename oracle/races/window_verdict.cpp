@@ -64,6 +64,7 @@ bool hasOwnValue(const ReplayOutcome& inside, const ReplayOutcome& before, const
 ReplayOutcome WindowVerdict::replay(ReplayPlan plan) {
   rewind_();
   plan.writeOnly = writeOnly_;
+  plan.hasForerunners = needsForerunners_;
   if (plan.order == Order::Before) plan.restsInWindow = inside_.restsInWindow;
   ReplayOutcome outcome = replayWindow(window_, std::move(plan), layout_, mote_);
   steps_ += outcome.steps;
@@ -245,7 +246,11 @@ std::optional<Race> WindowVerdict::judgeWakeup() {
   if (window_.sleptFor <= kHarmlessDelay) return std::nullopt;
   const ReplayOutcome posted = replay({.horizon = kFullLook, .wakesAtOnce = true});
   const ReplayOutcome idle = replay({.horizon = kFullLook, .restored = posted.beforeIntruder, .wakesAtOnce = true});
-  if (posted.ways.empty() || idle.ways.empty() || posted.ways.front() == idle.ways.front()) return std::nullopt;
+  if (posted.ways.empty() || idle.ways.empty()) return std::nullopt;
+  // The work may be done before the loop is back at its look, which then only decides whether to sleep.
+  const auto lookDecides = [&] { return replay({.early = posted.afterIntruder}).steps != replay({}).steps; };
+  if (posted.ways.front() == idle.ways.front() && (posted.wayToLook == idle.wayToLook || !lookDecides()))
+    return std::nullopt;
   const bool harms = posted.ways.back() == idle.ways.back() ||
                      window_.sleptFor > mote_.board().state().mcu.chip.clock.microseconds(kMostAcceptedMicroseconds);
   return describeWakeup(window_, layout_, harms ? Severity::Failure : Severity::Warning);
@@ -263,6 +268,10 @@ std::optional<Race> WindowVerdict::judge() {
   if (window_.shape >= Shape::Registers) return judgeDamage();
   if (window_.isStuck())
     return neverEnds() ? std::optional(describeRace(window_, layout_, Severity::Failure)) : std::nullopt;
+  if (!window_.forerunners.empty()) {
+    const ReplayOutcome alone = replay({});
+    needsForerunners_ = alone.isComplete && alone.afterIntruder == alone.beforeIntruder;
+  }
   for (const bool isGlance : {true, false}) {
     isGlance_ = isGlance;
     horizon_ = isGlance ? kGlance : kFullLook;

@@ -46,6 +46,7 @@ class WindowVerdict {
   std::function<void()> rewind_;
   Horizon horizon_{};
   bool isGlance_ = false;
+  bool needsForerunners_ = false;
   ReplayOutcome inside_;
   std::vector<u16> writeOnly_;
   u64 steps_ = 0;

@@ -21,7 +21,9 @@ std::string accountSection(const WindowStates& account, bool namesMotes) {
     return html + "<p>The search has met no variable that a handler shares with code that it can strike.</p>\n";
   html += fmt::format(
       "<p>A <i>window</i> is two accesses to a shared variable between which a handler can strike. There are {}. A "
-      "harmless one was struck, and nothing went wrong. A protected variable has no window.</p>\n",
+      "harmless one was struck, and nothing went wrong. A protected variable is only used while the handler cannot "
+      "strike. An unjudged one has no window either, but it takes an assertion to show whether it is used in the right "
+      "order with others.</p>\n",
       tallyOf(account));
   for (const WindowStates::Variable& variable : account.variables) {
     html += fmt::format("<details{}><summary><code>{}</code>{}: {}</summary><p>Shared with {}.</p><ul>",

@@ -112,6 +112,10 @@ TEST_CASE("the experiment runs") {
                                    "--longest", "500ms", "--faults", "post_omitted"});
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.output, Contains("of 3 faults") && Contains("| post_omitted |"));
+
+  const Outcome searched = execute({built("bench/experiment/micafuzz-experiment"), "--cases", "12", "--suites", "2",
+                                    "--search", "100", "--faults", "post_omitted-1"});
+  CHECK_THAT(searched.output, Contains("detect 1 of 1 faults"));
 }
 
 }  // namespace micafuzz::testing

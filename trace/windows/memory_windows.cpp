@@ -219,6 +219,20 @@ class MemoryWindows {
     window.seen = valueOf(pass, value, &LoggedStep::before);
     window.before = valueOf(value, &Touch::before, window.seen);
     window.after = valueOf(value, &Touch::after, window.seen);
+    window.forerunners = forerunnersSince(pass.front());
+  }
+
+  // A replay has them come just before the strike, which makes no difference unless the victim has stored since.
+  std::vector<Vector> forerunnersSince(Index first) const {
+    std::vector<Vector> vectors;
+    const Encounter::Indices steps = at_.stepsBefore();
+    for (auto each = std::ranges::lower_bound(steps, first); each != steps.end(); ++each) {
+      const LoggedStep& step = record_[*each];
+      if (step.kind == LoggedStep::Interrupt && *each != at_.intrusion.strike)
+        vectors.push_back(Vector{low(step.address)});
+      if (!vectors.empty() && step.isAccess() && step.kind != LoggedStep::Load && record_.mayBeShared(step)) return {};
+    }
+    return vectors;
   }
 
   void findTornWrite(Extent value) {

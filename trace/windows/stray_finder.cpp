@@ -42,6 +42,18 @@ void StrayFinder::read(std::span<const LoggedStep> steps, std::size_t firstNew) 
   }
 }
 
+// The AVR adds an array's address to an index by subtracting its negative, with SUBI and SBCI.
+Extent StrayFinder::indexedArrayOf(CodeAddress pc) const {
+  constexpr CodeAddress kWordsToLookBack = 6;
+  const Instruction& store = program_.at(pc);
+  for (CodeAddress at = pc - std::min(pc, kWordsToLookBack); at + 1 < pc; ++at) {
+    const Instruction &first = program_.at(at), &second = program_.at(at + 1);
+    if (first.op == Op::Sub && second.op == Op::Sbc && first.immediate && second.immediate && first.d == store.r)
+      return layout_.at(low16(store.k - word(low(second.k), low(first.k)))).array;
+  }
+  return {};
+}
+
 void StrayFinder::followArrayStore(Steps steps) {
   const LoggedStep& store = steps.back();
   const VariableLayout::Byte& hit = layout_.at(store.address);
@@ -51,6 +63,9 @@ void StrayFinder::followArrayStore(Steps steps) {
     note(Stray::Kind::PastArray, store.pc, u32{last->second.start} << 16 | hit.variable.start, steps,
          isJustPast ? kBackToStartOfWalk : kBackToIndexing);
   }
+  if (const Extent array = indexedArrayOf(store.pc);
+      last == lastArrays_.end() && array.size != 0 && store.address >= array.end())
+    note(Stray::Kind::PastArray, store.pc, u32{array.start} << 16 | hit.variable.start, steps, kBackToIndexing);
   if (hit.array.size != 0) lastArrays_[store.pc] = hit.array;
 }
 

@@ -33,6 +33,7 @@ class StrayFinder {
  private:
   using Steps = std::span<const LoggedStep>;  // up to the one in hand
 
+  Extent indexedArrayOf(CodeAddress pc) const;
   void followArrayStore(Steps steps);
   void followReturn(Steps steps);
   void note(Stray::Kind kind, CodeAddress pc, u32 detail, Steps steps, std::size_t stepsBack);

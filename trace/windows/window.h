@@ -53,6 +53,8 @@ struct Window {
   Mark passes{};   // the last access to the place before the strike
   Mark reaches{};  // the last step of any kind, if that is another
   Mark closes{};
+  // The interrupts that struck the window before this one. They may have set the stage, as by switching buffers.
+  std::vector<Vector> forerunners{};
   bool isGuarded = false;  // interrupts were off for the first access and for the last
   // Of an Update.
   bool storeFollowsAlways = true;  // each time that the load ran, as far as the log knows

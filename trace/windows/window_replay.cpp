@@ -104,10 +104,14 @@ class Replay {
     const std::size_t depth = interrupted_.size();
     const u8 wasOn = cpu_.flags[I];
     outcome_.beforeIntruder = place();
-    enter(window_.vector);
+    std::vector<Vector> vectors = plan_.hasForerunners ? window_.forerunners : std::vector<Vector>{};
+    vectors.push_back(window_.vector);
     const bool takesTime = window_.isCompound || window_.shape == Window::Shape::Alarm;
-    while (interrupted_.size() > depth && !isSpent()) takesTime ? advanceWithTime() : static_cast<void>(advance());
-    if (interrupted_.size() > depth) return mote_.hasEnded();
+    for (const Vector vector : vectors) {
+      enter(vector);
+      while (interrupted_.size() > depth && !isSpent()) takesTime ? advanceWithTime() : static_cast<void>(advance());
+      if (interrupted_.size() > depth) return mote_.hasEnded();
+    }
     cpu_.flags[I] &= wasOn;
     outcome_.afterIntruder = place();
     for (const auto& [address, value] : plan_.restored)
@@ -135,7 +139,8 @@ class Replay {
       const std::optional<LoggedStep> step = advance();
       if (!step || !isVictims) continue;
       if (window_.passes.matches(*step)) outcome_.ways.emplace_back();
-      if (!outcome_.ways.empty()) outcome_.ways.back() = mix(outcome_.ways.back(), step->pc);
+      u64& way = outcome_.ways.empty() ? outcome_.wayToLook : outcome_.ways.back();
+      way = mix(way, step->pc);
       if (window_.closes.matches(*step)) return;
     }
   }

@@ -36,7 +36,8 @@ struct ReplayPlan {
   std::vector<u16> writeOnly{};  // as for Effects
   bool followsMembers = false;
   bool followsClock = false;
-  bool wakesAtOnce = false;  // from the SLEEP that closes the window, and ends when it is there again
+  bool hasForerunners = false;  // they come as part of the intruder
+  bool wakesAtOnce = false;     // from the SLEEP that closes the window, and ends when it is there again
   // It ends when it comes to this.
   std::optional<Fingerprint> sought{};
   bool seeksRegisters = false;
@@ -51,6 +52,7 @@ struct ReplayOutcome {
   bool skipsStore = false;    // the load that opened the window has run twice without a store to the place
   ReplayPlan::Values atOpen, beforeIntruder, afterIntruder, atClose;  // the place
   std::vector<u64> ways;           // if it wakes at once: a hash of the steps from each look at the place to the next
+  u64 wayToLook = 0;               // and of those before the first
   std::optional<WideNumber> time;  // what the victim has made of a clock's two parts, if the plan follows them
   Effects effects;
   Fingerprint end;
