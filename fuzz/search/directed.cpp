@@ -191,11 +191,7 @@ class DirectedSearch {
     const bool needsShift =
         candidate_.test.level < Level::Shifted &&
         !findMeetings(observations_, *pair.windows, *pair.intruder.way, true, true, 1, random_).empty();
-    // A source that runs freely gets to every window in the end, so there the search has merely not managed it.
-    const Observations::Way& way = *pair.intruder.way;
-    const bool runsFreely = !pair.intruder.isNew && way.events.size() > 1 &&
-                            observations_.events[way.events.front()].means == InterruptEvent::Means::Hold &&
-                            observations_.windows[pair.windows->front()].context != way.vector;
+    const bool runsFreely = !pair.intruder.isNew && mustMeetInTheEnd(observations_, *pair.windows, *pair.intruder.way);
     for (const WindowId& window : windows)
       runner_.result().account.facts[window] |= needsShift ? Account::NeedsShift : runsFreely ? 0 : Account::TooFar;
   }

@@ -56,6 +56,19 @@ std::vector<WindowGroup> groupWindows(const Observations& observations) {
   return groups;
 }
 
+bool mustMeetInTheEnd(const Observations& observations, const WindowGroup& windows, const Observations::Way& way) {
+  const InterruptEvent& event = observations.events[way.events.front()];
+  const auto followsSource = [&](u32 index) {
+    const Observations::Window& window = observations.windows[index];
+    if (window.context == way.vector || window.trigger == Observations::kNoEvent) return true;
+    const InterruptEvent& trigger = observations.events[window.trigger];
+    return trigger.vector == way.vector && window.time - trigger.servedAt < event.period / 2;
+  };
+  return event.means == InterruptEvent::Means::Hold && !event.starter &&
+         std::ranges::count(observations.events, way.vector, &InterruptEvent::vector) > 1 &&
+         !std::ranges::all_of(windows, followsSource);
+}
+
 std::vector<Meeting> findMeetings(const Observations& observations, const WindowGroup& windows,
                                   const Observations::Way& way, bool mayHold, bool mayDrift, u64 choices,
                                   Random& random) {

@@ -21,6 +21,9 @@ struct Meeting {
   std::vector<ScheduleEntry> drift{};  // holds of its source's earlier events
 };
 
+// The way's source runs freely, and the windows keep no step with it. If no meeting is found, the search is to blame.
+bool mustMeetInTheEnd(const Observations& observations, const WindowGroup& windows, const Observations::Way& way);
+
 // Each is one of the first `choices` that there are, or follows them.
 std::vector<Meeting> findMeetings(const Observations& observations, const WindowGroup& windows,
                                   const Observations::Way& way, bool mayHold, bool mayDrift, u64 choices,

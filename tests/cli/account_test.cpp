@@ -98,6 +98,28 @@ TEST_CASE("firmware that is stuck, or whose handler never ran, is doubted") {
   CHECK(accountOf(source, strict).outcome.status == 1);
 }
 
+TEST_CASE("a device that is always ready is no wait, a queue is unjudged, and a doubt can be accepted by name") {
+  const std::string source = R"(volatile uint8_t queue[4], head, tail;
+    volatile uint16_t ticks;
+    ISR(TIMER0_OVF_vect) { ticks++; if (head != tail) PORTA = queue[tail++ & 3]; }
+    ISR(INT1_vect) { PORTB++; }
+    int main(void) {
+      TCCR0 = 5; TIMSK = _BV(TOIE0); UCSR0B = _BV(TXEN0); sei();
+      queue[0] = 1; head = 1;
+      for (;; __builtin_avr_delay_cycles(3000)) { loop_until_bit_is_set(UCSR0A, UDRE0); UDR0 = ticks >> 4; }
+    })";
+  const Accounted doubted = accountOf(source, {"--time", "20ms", "--runs", "200"});
+  CHECK(stateIn(doubted.report.at("variables"), "head") == "unjudged");
+  REQUIRE(doubted.report.at("doubts").size() == 2);
+  CHECK_THAT(doubted.outcome.errors, Contains("the handler of INT1 never ran") && Contains("ticks could tear"));
+  const auto statusWith = [&](const std::string& rules) {
+    return accountOf(source, {"--time", "20ms", "--runs", "200", "--strict", "--suppress", scratchFile("rules", rules)})
+        .outcome.status;
+  };
+  CHECK(statusWith("doubt INT1\nDoubt ticks\n") == 0);
+  CHECK(statusWith("doubt INT1\n* ticks\n") == 1);
+}
+
 TEST_CASE("a search ends by itself when nothing is untried, and is then good enough for --strict") {
   std::string source = kGauge;
   source.erase(source.find("tips = 0;"), std::string_view("tips = 0;").size());

@@ -123,6 +123,21 @@ TEST_CASE("two interrupts are placed, each in its own window, though no branch s
   checkClean(bareCase(source, "cli()", "50ms"));
 }
 
+TEST_CASE("a message that reads a count is sent just when the count carries") {
+  // It carries once, and the answer to a message comes too late for any tick to wait for it by chance.
+  const std::string source = R"(
+    volatile uint16_t steps = 200;
+    volatile uint8_t asked;
+    ISR(TIMER1_COMPA_vect) { if (steps < 300) steps++; }
+    ISR(USART0_RX_vect) { asked |= UDR0 == '?'; }
+    int main(void) {
+      UBRR0L = 3; UCSR0B = _BV(RXEN0) | _BV(RXCIE0) | _BV(TXEN0);
+      OCR1A = 3999; TCCR1B = _BV(WGM12) | 1; TIMSK = _BV(OCIE1A); sei();
+      for (;;) if (asked) { _delay_loop_2(3000); GUARD; uint16_t copy = steps; sei(); UDR0 = copy >> 4; asked = 0; }
+    })";
+  checkFound(bareCase(source, "", "100ms"), "torn-read", 5000);
+}
+
 TEST_CASE("an exhaustive search holds an event that came due just before its stretch") {
   const std::string source = R"(
     volatile uint8_t stage;

@@ -225,14 +225,13 @@ class MemoryWindows {
   // A replay has them come just before the strike, which makes no difference unless the victim has stored since.
   std::vector<Vector> forerunnersSince(Index first) const {
     std::vector<Vector> vectors;
-    const Encounter::Indices steps = at_.stepsBefore();
-    for (auto each = std::ranges::lower_bound(steps, first); each != steps.end(); ++each) {
-      const LoggedStep& step = record_[*each];
-      if (step.kind == LoggedStep::Interrupt && *each != at_.intrusion.strike)
-        vectors.push_back(Vector{low(step.address)});
-      if (!vectors.empty() && step.isAccess() && step.kind != LoggedStep::Load && record_.mayBeShared(step)) return {};
-    }
-    return vectors;
+    bool hasStored = false;
+    record_.forEachStep(first, at_.intrusion.strike, [&](Index, const LoggedStep& step, const auto& owner) {
+      if (owner.run != at_.victim().run) return;
+      if (step.kind == LoggedStep::Interrupt) vectors.push_back(Vector{low(step.address)});
+      hasStored |= !vectors.empty() && step.isAccess() && step.kind != LoggedStep::Load && record_.mayBeShared(step);
+    });
+    return hasStored ? std::vector<Vector>{} : vectors;
   }
 
   void findTornWrite(Extent value) {
