@@ -30,7 +30,17 @@ bool isWorthKeepingBeside(const Finding& earlier, const Finding& later) {
 }
 
 // At least one of them has proven it.
+// A race for which no fix could be proven, in the lines of another's on the same variable.
+bool liesInFixOf(const Story& one, const Story& other) {
+  if (one.fix || !other.fix || one.variable.empty() || one.variable != other.variable || one.places.empty())
+    return false;
+  const SourcePlace& place = one.places.front();
+  const Fix::Stretch line{place.path, "", place.line, place.line};
+  return place.line != 0 && std::ranges::any_of(other.fix->stretches, std::bind_front(&Fix::Stretch::overlaps, &line));
+}
+
 bool haveOneFix(const Story& one, const Story& other) {
+  if (liesInFixOf(one, other) || liesInFixOf(other, one)) return true;
   const std::optional<Fix>& ours = one.fix ? one.fix : one.unprovenFix;
   const std::optional<Fix>& theirs = other.fix ? other.fix : other.unprovenFix;
   return (one.fix || other.fix) && ours && theirs && ours->isOneWith(*theirs);

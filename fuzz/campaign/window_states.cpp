@@ -13,7 +13,7 @@ std::pair<WindowState, std::string_view> stateOf(u8 facts) {
   using enum WindowState;
   const auto has = [&](Account::Fact fact) { return (facts & fact) != 0; };
   if (has(Account::Failed)) return {Failed, ""};
-  if (has(Account::Warned)) return {Harmless, "it changes the outcome, so it has a warning"};
+  if (has(Account::Warned)) return {Harmless, "no failure was shown, but see its warning"};
   if (has(Account::Struck)) return {Harmless, ""};
   if (!has(Account::Fits)) return {Unreachable, kNeverTorn};
   if (has(Account::Aimed)) return {Unreachable, "whenever it was struck, the handler left the value as it was"};

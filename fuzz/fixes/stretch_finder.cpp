@@ -81,6 +81,38 @@ std::vector<CodeAddress> StretchFinder::codeOf(const Fix::Stretch& stretch) cons
   return code;
 }
 
+// Without DWARF, code that was inlined from another file does not say which line called it. The lines are then of the
+// file in which the interrupt has struck, and reach as far as its next line beyond such code.
+Fix::Stretch StretchFinder::linesOf(const Passage& passage, const std::vector<std::size_t>& telling,
+                                    std::size_t depth) const {
+  constexpr u32 kMostLinesToCall = 6;
+  constexpr std::size_t kMostStepsOfInlinedCall = 32;
+  const auto lineAt = [&](std::size_t step) { return levelsOf(passage, step)[depth].line; };
+  ScopedLine own = lineAt(telling.front());
+  if (passage.struck > telling.front() && passage.struck <= telling.back()) {
+    const std::vector<Level> struck = levelsOf(passage, passage.struck);
+    if (depth < struck.size() && isEditable(struck[depth].line) && struck[depth].line.path != own.path)
+      own = struck[depth].line;
+  }
+  Fix::Stretch stretch{std::string(own.path), std::string(own.function), own.line, own.line};
+  for (const std::size_t step : telling) {
+    if (const ScopedLine line = lineAt(step); line.path == own.path) {
+      stretch.from = std::min(stretch.from, line.line);
+      stretch.to = std::max(stretch.to, line.line);
+    }
+  }
+  const std::size_t last = telling.back();
+  const std::size_t end = std::min(passage.steps.size(), last + kMostStepsOfInlinedCall);
+  for (std::size_t step = last; step < end && passage.steps[step].call == passage.steps[last].call; ++step) {
+    const std::vector<Level> levels = levelsOf(passage, step);
+    if (depth >= levels.size() || levels[depth].line.path != own.path) continue;
+    const u32 next = levels[depth].line.line;
+    if (step != last && next > stretch.to && next - stretch.to <= kMostLinesToCall) stretch.to = next - 1;
+    break;
+  }
+  return stretch;
+}
+
 StretchFinder::Found StretchFinder::around(const Passage& passage, std::size_t first, std::size_t last) const {
   std::vector<std::size_t> telling;
   std::set<std::pair<u32, CodeAddress>> seen;
@@ -106,13 +138,7 @@ StretchFinder::Found StretchFinder::around(const Passage& passage, std::size_t f
 
   Found found{{"", std::string(level.line.function)}, {}, level.spot.pc};
   if (editable > 0) {
-    found.stretch = {std::string(level.line.path), found.stretch.function, level.line.line, level.line.line};
-    for (const std::size_t step : telling) {
-      const std::vector<Level> levels = levelsOf(passage, step);
-      if (levels[depth].line.path != level.line.path) continue;
-      found.stretch.from = std::min(found.stretch.from, levels[depth].line.line);
-      found.stretch.to = std::max(found.stretch.to, levels[depth].line.line);
-    }
+    found.stretch = linesOf(passage, telling, depth);
     found.code = codeOf(found.stretch);
   } else {
     const CodeAddress end = levelsOf(passage, last)[depth].spot.pc;

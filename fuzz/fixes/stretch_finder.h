@@ -36,6 +36,7 @@ class StretchFinder {
   };
 
   std::vector<Level> levelsOf(const Passage& passage, std::size_t step) const;
+  Fix::Stretch linesOf(const Passage& passage, const std::vector<std::size_t>& telling, std::size_t depth) const;
   bool hasEffect(CodeAddress pc) const;
   bool leavesFunction(CodeAddress pc) const;
   std::vector<CodeAddress> codeOf(const Fix::Stretch& stretch) const;

@@ -82,7 +82,8 @@ void Pairing::account(const WindowGroup& group, const Intruder& intruder) {
   const Observations::Window& window = firstOf(group);
   const bool canStrike = riskOf(window, intruder) != Risk::None;
   const bool isStartUpCode = window.sp == chip_.RAMEND && window.isGuarded;
-  if (isStartUpCode || (!canStrike && window.context == intruder.way->vector)) return;
+  const bool isSavedByHandlers = window.gap.address == chip_.RAMPZ;
+  if (isStartUpCode || isSavedByHandlers || (!canStrike && window.context == intruder.way->vector)) return;
   std::map<WindowId, u8>& facts = runner_.result().account.facts;
   const u8 deeds = intruder.way->footprint.at(window.gap.address);
   if ((deeds & Footprint::Stores) != 0 || ((deeds & Footprint::Loads) != 0 && window.gap.stores)) {

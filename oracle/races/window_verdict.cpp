@@ -97,11 +97,11 @@ std::vector<ReplayPlan> WindowVerdict::wholeValuePlans() const {
   }
 }
 
-// Among what the run inside has stored. Says whether there are any.
+// Among what the run inside has stored. Says whether they are others than that run took for such.
 bool WindowVerdict::findWriteOnly() {
   const Program& program = mote_.board().program();
   const auto isLoaded = [&](u16 address) { return inside_.effects.isLoaded[address] || isNamedByLoad_[address]; };
-  writeOnly_.clear();
+  const std::vector<u16> assumed = std::exchange(writeOnly_, {});
   for (const auto& [address, cell] : inside_.effects.memory) {
     const Extent variable = layout_.at(address).variable;
     if (address >= program.chip().sramStart && address < program.staticEnd() && !isLoaded(address) &&
@@ -110,7 +110,7 @@ bool WindowVerdict::findWriteOnly() {
     }
   }
   std::ranges::sort(writeOnly_);
-  return !writeOnly_.empty();
+  return writeOnly_ != assumed;
 }
 
 bool WindowVerdict::isSerial() {
