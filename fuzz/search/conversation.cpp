@@ -53,13 +53,17 @@ class Conversation {
       runner_.noteTry(solution.key);
       attempt(parent.saying(std::move(solution.bytes), talker_.frame()), true);
     }
+    const auto hasRoomAt = [&](Cycle time) {
+      return parent.index < kMostMessagesOfLine && time + bytes.size() * talker_.frame() < parent.test.duration;
+    };
+    // What the firmware looks for next shows in its answer to any message.
+    if (goesOn() && hasRoomAt(reaction->readyAt)) attempt(parent.followedBy({reaction->readyAt, bytes}), true);
     for (; edits > 0 && goesOn(); --edits) {
       const Cycle next =
           reaction->readyAt + (random_.oneIn(2) ? 0 : random_.logBetween(kLongestPause >> 8, kLongestPause));
-      const bool hasRoom =
-          parent.index < kMostMessagesOfLine && next + bytes.size() * talker_.frame() < parent.test.duration;
-      attempt(hasRoom && random_.oneIn(kOddsOfFurtherMessage) ? parent.followedBy({next, editor_.another(bytes)})
-                                                              : parent.saying(editor_.edited(bytes), talker_.frame()),
+      attempt(hasRoomAt(next) && random_.oneIn(kOddsOfFurtherMessage)
+                  ? parent.followedBy({next, editor_.another(bytes)})
+                  : parent.saying(editor_.edited(bytes), talker_.frame()),
               false);
     }
   }

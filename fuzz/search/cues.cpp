@@ -6,6 +6,9 @@
 namespace micafuzz {
 namespace {
 
+// Of two messages that come closer to a window than this, either may have opened it.
+constexpr Cycle kShortestQuiet = 1 << 16;
+
 // `message` and `byte` point just past it.
 std::optional<u8> byteOf(const InterruptEvent& event, const MoteSetup& setup) {
   const std::vector<Transmission>& line = setup.uart[event.port];
@@ -46,7 +49,11 @@ void Cues::learn(const Observations& observations, TestCase& test, const TestCas
     const bool isOpen = gap.late != 0 || gap.sequel == Gap::Sequel::Update;
     if (!isOpen || window.context != RESET_vect || !met.insert(place).second) continue;
     const auto [message, port] = lastMadeUpMessage(test, given, node, window.time);
-    if (port && window.time - message->time < kLongestLead)
+    if (!port || window.time - message->time >= kLongestLead) continue;
+    const auto mayBeCause = [&](const Transmission& each) {
+      return each.time < window.time && window.time - each.time < kShortestQuiet;
+    };
+    if (std::ranges::count_if(test.motes[node].uart[*port], mayBeCause) <= 1)
       add(place, {low(*port), message->bytes, window.time - message->time, gap});
   }
 }

@@ -80,13 +80,9 @@ std::optional<Candidate> provoke(Runner& runner, const Candidate& candidate, con
   std::vector<const Observations::Way*> ways;
   for (const auto& [key, way] : observations.ways) ways.push_back(&way);
   std::ranges::stable_sort(ways, {}, [](const Observations::Way* way) { return way->events.size(); });
-  std::set<CodeAddress> present;
-  for (const Observations::Window& window : observations.windows) present.insert(window.gap.pc);
   for (const Observations::Way* way : ways) {
     for (const auto& [place, opener] : runner.knowledge().cues.openers) {
-      if (place.node != runner.accountedNode(candidate.node) || way->footprint.at(place.address) == 0 ||
-          present.contains(place.pc))
-        continue;
+      if (place.node != runner.accountedNode(candidate.node) || way->footprint.at(place.address) == 0) continue;
       if (std::optional<Candidate> changed = provocation.byMessage(opener, *way)) return changed;
     }
   }
