@@ -49,6 +49,11 @@ void printFindings(const Report& report, const CampaignStatus& status) {
     for (const std::string& line : storyLines(finding.story, finding.test)) printResult(line);
     printResult(fmt::format("  case: {}\n", caseOf(entry)));
   }
+  const auto jumpsToReset = [](const Report::Entry* entry) {
+    return entry->finding.failure.symptom.reason == StopReason::JumpToReset;
+  };
+  if (std::ranges::any_of(report.entries(Severity::Failure), jumpsToReset))
+    printNote("if the firmware jumps to its reset vector on purpose, give --resets restart");
   if (status.suppressed > 0) printResult(counted(status.suppressed, "finding") + " suppressed");
 }
 

@@ -139,7 +139,7 @@ void runExperiment(const Settings& settings) {
   MonitorBuild screen(loadImage(CONTROL_FOLDER "/control-O2.elf"));
   MonitorBuild control(loadImage(CONTROL_FOLDER "/control-O1.elf"));
   Random random(static_cast<u64>(settings.seed));
-  AdequacyMeter meter({.scheduler = parseSchedulerNames("post=post,run=main,full=0")});
+  AdequacyMeter meter({.scheduler = monitorScheduler()});
   std::vector<TestCase> pool;
   ByCriterion<std::vector<MetRequirements>> met;
   Cycle cycles = 0;
@@ -156,12 +156,15 @@ void runExperiment(const Settings& settings) {
     const TestCase test = searches ? searched[drawn] : randomMonitorCase(image, longest, random);
     const std::vector<Behaviour> accepted = faultFree.behavioursAround(test);
     // A case that a correct build fails would pass for detecting any fault that changes the timing.
-    if (screen.fails(test, accepted)) {
+    const auto fails = [&](MonitorBuild& build) {
+      return build.fails(test, accepted) || (searches && build.hasRace(test));
+    };
+    if (fails(screen) || (searches && faultFree.hasRace(test))) {
       ++screenedOut;
       continue;
     }
-    falseAlarms += control.fails(test, accepted);
-    for (Fault& fault : faults) fault.failsOn.push_back(fault.build.fails(test, accepted));
+    falseAlarms += fails(control);
+    for (Fault& fault : faults) fault.failsOn.push_back(fails(fault.build));
     ByCriterion<MetRequirements> requirements = meter.add(test);
     for (const Criterion criterion : kCriteria) met[criterion].push_back(std::move(requirements[criterion]));
     pool.push_back(test);

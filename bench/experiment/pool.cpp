@@ -1,6 +1,5 @@
 #include "bench/experiment/pool.h"
 
-#include "bench/experiment/verdict.h"
 #include "fuzz/campaign/campaign.h"
 #include "radio/tinyos/frames.h"
 
@@ -52,14 +51,14 @@ TestCase randomMonitorCase(const SharedImage& image, Cycle longest, Random& rand
 std::vector<TestCase> searchedMonitorCases(const SharedImage& image, std::span<const SharedImage> faulty, u64 runs,
                                            Random& random) {
   constexpr Cycle kDuration = 3 * kCyclesPerSecond;
-  constexpr std::size_t kFailuresOfBuild = 2;
   const auto search = [&](const SharedImage& build, const CampaignHooks& hooks) {
     CampaignOptions options;
     options.given.duration = kDuration;
     options.given.addMote(build);
-    if (build != image) options.golden = {{image}, {comparedRegister()}};
+    options.scheduler = monitorScheduler();
+    options.looksForFixes = false;
     options.runs = runs;
-    options.failures = kFailuresOfBuild;
+    options.failures = 1;
     options.seed = random.next();
     runCampaign(options, hooks);
   };

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "bench/experiment/pool.h"
 #include "sched/files/case_file.h"
 
 namespace micafuzz {
 namespace {
+
+// Of the monitor's registers only PORTC is an output: the others follow the radio's back-off, or repeat the LEDs.
+u16 comparedRegister() { return defaultChip().ports[PortC].PORT; }
 
 TestCase aloneOnMote(const SharedImage& image) {
   TestCase test;
@@ -23,8 +27,6 @@ void observe(Simulation& simulation, EventAssembler& assembler, Cycle limit, Beh
 
 }  // namespace
 
-u16 comparedRegister() { return defaultChip().ports[PortC].PORT; }
-
 MonitorBuild::MonitorBuild(SharedImage image)
     : image_(std::move(image)), simulation_(aloneOnMote(image_), {.cpu = {}, .watched = {comparedRegister()}}) {}
 
@@ -40,6 +42,13 @@ std::vector<Behaviour> MonitorBuild::behavioursAround(const TestCase& test) {
     if (simulation_.failedNode()) throw std::runtime_error("the fault-free build has failed");
   }
   return behaviours;
+}
+
+bool MonitorBuild::hasRace(TestCase test) const {
+  test.motes.front().image = image_;
+  WatchedTrial trial(test, {}, Engine::Fast, monitorScheduler());
+  return std::ranges::any_of(trial.judge(test, {0, 0}, false),
+                             [](const Failure& each) { return each.symptom.severity == Severity::Failure; });
 }
 
 bool MonitorBuild::fails(TestCase test, const std::vector<Behaviour>& accepted) {

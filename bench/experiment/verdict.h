@@ -3,14 +3,11 @@
 #pragma once
 
 #include "oracle/comparison.h"
-#include "sched/simulation.h"
+#include "oracle/watched_trial.h"
 
 namespace micafuzz {
 
 using Behaviour = std::vector<Event>;
-
-// Of the monitor's registers only PORTC is an output: the others follow the radio's back-off, or repeat the LEDs.
-u16 comparedRegister();
 
 class MonitorBuild {
  public:
@@ -21,6 +18,8 @@ class MonitorBuild {
   std::vector<Behaviour> behavioursAround(const TestCase& test);
   // Whether it crashes, or differs from every one of the accepted behaviours.
   bool fails(TestCase test, const std::vector<Behaviour>& accepted);
+  // Whether the oracles that need no other build find a failure in the run.
+  bool hasRace(TestCase test) const;
 
  private:
   SharedImage image_;

@@ -279,6 +279,10 @@ std::optional<Race> WindowVerdict::judge() {
     if (findWriteOnly()) inside_ = replay({.horizon = horizon_});
     if (!inside_.isComplete || (window_.shape == Shape::Update && !isLost()) || isSerial()) return std::nullopt;
   }
+  // A number may only look like a pointer to what is stored next.
+  if (window_.shape == Shape::Update && !window_.value.contains(window_.closes.address) &&
+      replay({.early = inside_.afterIntruder}).isComplete)
+    return std::nullopt;
   if (window_.shape == Shape::Clock && (window_.isGuarded || !isTimeFarOff())) return std::nullopt;
   const bool isOfMembers = window_.shape == Shape::MemberReads || window_.shape == Shape::MemberWrites;
   const bool isDoubtful = window_.shape == Shape::Update ? isReset() : (isOfMembers && !mixesMembers()) || isNoticed();

@@ -111,8 +111,14 @@ Encounter::Pass Encounter::passAround(Index access, std::span<const u16> bytes, 
   std::erase_if(gaps, [&](std::size_t gap) { return startsAgain(record[all[gap - 1]], record[all[gap]], number); });
   std::ranges::stable_sort(gaps, {}, [&](std::size_t gap) {
     const bool ascends = record[all[gap]].address == record[all[gap - 1]].address + 1;
-    return std::pair(record.ownCycles(all[gap]) - record.ownCycles(all[gap - 1]),
-                     is(access, LoggedStep::Load) && !ascends);
+    // A loop over the parts comes to one instruction with several addresses. Any other jump back is less likely.
+    const LoggedStep& later = record[all[gap]];
+    const bool jumpsBack = later.pc <= record[all[gap - 1]].pc && later.sp == record[all[gap - 1]].sp &&
+                           std::ranges::none_of(all, [&](Index each) {
+                             return record[each].pc == later.pc && record[each].address != later.address;
+                           });
+    return std::tuple(jumpsBack, record.ownCycles(all[gap]) - record.ownCycles(all[gap - 1]),
+                      is(access, LoggedStep::Load) && !ascends);
   });
   std::vector<bool> isJoined(all.size() + 1);
   const auto groupOf = [&](std::size_t member) {
