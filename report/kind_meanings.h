@@ -10,6 +10,7 @@ inline const std::map<std::string_view, std::string_view> kKindMeanings{
     {"abort", "The firmware failed an assert or called abort"},
     {"array-overrun", "A store went past the end of an array"},
     {"assertion", "The firmware failed an assert"},
+    {"broken-sequence", "An interrupt came within a timed sequence of writes, so the chip ignored it"},
     {"clobbered-register", "A handler returned with a register or a flag changed"},
     {"dead-frame", "A handler stored into a frame that had returned"},
     {"exit", "The firmware ended with a status other than 0"},

@@ -58,8 +58,12 @@ void measure(const Settings& settings) {
   const Failures known = settings.fuzz.run(settings.firmware, folder / "unmodified");
   printFailures("unmodified", known, ": no failure");
 
-  // The campaign has stored what its options mean, so they need not be understood here.
-  const TestCase given = readCaseFile(folder / "unmodified/campaign/inputs").test;
+  // A campaign stores what its options mean, so they need not be understood here. But it leaves out the messages that
+  // it is to mutate.
+  bench::FuzzCommand plain = settings.fuzz;
+  const bool mutates = std::erase(plain.options, "--mutate-messages") > 0;
+  if (mutates) plain.run(settings.firmware, folder / "as-given");
+  const TestCase given = readCaseFile(folder / (mutates ? "as-given" : "unmodified") / "campaign/inputs").test;
   const SharedImage image = given.motes.front().image;
   const SourceMap sources(image);
   std::vector<CodeAddress> guards;

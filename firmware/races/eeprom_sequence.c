@@ -1,7 +1,7 @@
 /* An hour meter saves its count in the EEPROM, whose write strobe must follow the master enable within four cycles.
  * Any handler between the two makes the chip ignore the write, though it touches nothing of the EEPROM's.
  *
- * Found as: abort
+ * Found as: broken-sequence
  */
 #include <assert.h>
 
@@ -18,7 +18,8 @@ ISR(TIMER2_COMP_vect) {
 
 ISR(TIMER1_COMPA_vect) { save_due = true; }
 
-static void strobe_write(void) {
+/* Unoptimised, the two would be too far apart even without a handler. */
+__attribute__((optimize("Os"))) static void strobe_write(void) {
   EECR |= _BV(EEMWE);
   EECR |= _BV(EEWE);
 }

@@ -22,8 +22,8 @@ Risk riskOf(const Observations::Window& window, const Observations::Way& way, co
   if ((deeds & Footprint::Stores) != 0 || (deeds != 0 && gap.stores) || (isItsTimer && !gap.stores))
     return Risk::Conflict;
   // Any interrupt spoils a timed sequence, or gives a device that has just been started the time to finish.
-  for (const Unit::Kind timed :
-       {Unit::Eeprom, Unit::Watchdog, Unit::SelfProgramming, Unit::Adc, Unit::Spi, Unit::Twi, Unit::Usi}) {
+  for (const Unit::Kind timed : {Unit::Eeprom, Unit::Watchdog, Unit::System, Unit::SelfProgramming, Unit::Adc,
+                                 Unit::Spi, Unit::Twi, Unit::Usi}) {
     if (gap.stores && unit.kind == timed) return Risk::Conflict;
   }
   return Risk::Remote;

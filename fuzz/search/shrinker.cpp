@@ -53,9 +53,13 @@ class Shrinker {
   // The margin lets the failure move a little as its causes are removed, and a missing event become overdue.
   void endSoonAfterFailure() {
     const Cycle failedAt = trial_.reproduce(best_, watch_, symptom_).value().cycle;
+    // A hang is dated back from the end of its run, and must not seem to begin before its cause.
+    const std::vector<ScheduleEntry>& entries = best_.motes[symptom_.node].schedule;
+    const bool hasLateCause = symptom_.race == RaceKind::Hang && !entries.empty();
+    const Cycle shortest = hasLateCause ? entries.back().time + (best_.duration - failedAt) : 0;
     for (Cycle margin = std::max<Cycle>(best_.clock.hz / 100, 1); failedAt + margin < best_.duration && !shouldStop_();
          margin *= 4) {
-      attempt([&](TestCase& test) { test.duration = failedAt + margin; });
+      if (failedAt + margin >= shortest) attempt([&](TestCase& test) { test.duration = failedAt + margin; });
     }
   }
 

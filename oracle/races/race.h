@@ -15,19 +15,20 @@ namespace micafuzz {
 enum class RaceKind : u8 {
   None, TornRead, TornWrite, LostUpdate, TempCorrupted, LostWakeup, TaskQueueOverflow, Hang, ReturnAddress,
   ArrayOverrun, Interleaving, SharedScratch, MixedMembers, HandlerReentry, TornStackPointer, MissedCompare,
-  ClobberedRegister, DeadFrame, StackOverflow
+  ClobberedRegister, DeadFrame, StackOverflow, BrokenSequence
 };
-constexpr std::array<std::string_view, 19> kRaceKindNames{
+constexpr std::array<std::string_view, 20> kRaceKindNames{
   "", "torn-read", "torn-write", "lost-update", "temp-corrupted", "lost-wakeup", "task-queue-overflow", "hang",
   "return-address", "array-overrun", "interleaving", "shared-scratch", "mixed-members", "handler-reentry",
-  "torn-stack-pointer", "missed-compare", "clobbered-register", "dead-frame", "stack-overflow"
+  "torn-stack-pointer", "missed-compare", "clobbered-register", "dead-frame", "stack-overflow", "broken-sequence"
 };
 // clang-format on
 
 // Those that the replay of a window finds.
 constexpr bool isOfWindow(RaceKind kind) {
   using enum RaceKind;
-  return (kind >= TornRead && kind <= LostWakeup) || (kind >= Interleaving && kind <= DeadFrame);
+  return (kind >= TornRead && kind <= LostWakeup) || (kind >= Interleaving && kind <= DeadFrame) ||
+         kind == BrokenSequence;
 }
 
 // A Hint is never shown: it says that a longer look at the same run might prove something.

@@ -31,9 +31,9 @@ std::string nameOfValue(const Window& window, const VariableLayout& layout) {
 
 RaceKind kindOf(const Window& window) {
   using enum RaceKind;
-  constexpr std::array kKinds{LostUpdate,     TornRead,     TornWrite,         TempCorrupted,    SharedScratch,
-                              HandlerReentry, MixedMembers, MixedMembers,      TornStackPointer, TornRead,
-                              MissedCompare,  LostWakeup,   ClobberedRegister, DeadFrame};
+  constexpr std::array kKinds{LostUpdate,     TornRead,       TornWrite,    TempCorrupted,     SharedScratch,
+                              HandlerReentry, MixedMembers,   MixedMembers, TornStackPointer,  TornRead,
+                              MissedCompare,  BrokenSequence, LostWakeup,   ClobberedRegister, DeadFrame};
   return window.isReentry && window.shape < Window::Shape::StackPointer
              ? HandlerReentry
              : kKinds[static_cast<std::size_t>(window.shape)];
@@ -151,6 +151,16 @@ Race describeAlarm(const Window& window, const VariableLayout& layout, unsigned 
       {window.first, "read the count"}, {window.intruder, "was struck"}, {window.last, "wrote the compare value"}};
   race.summary = fmt::format("{} was set when the count had passed it by {}, so the alarm comes a whole wrap late",
                              nameOfValue(window, layout), countsBehind);
+  return race;
+}
+
+Race describeSequence(const Window& window) {
+  Race race = raceOf(window);
+  race.accesses = {{window.first, "allowed a change for four cycles"},
+                   {window.intruder, "was struck"},
+                   {window.last, "made the change too late"}};
+  race.summary =
+      fmt::format("an interrupt came between two timed writes to {}, so the chip ignored the second", window.name);
   return race;
 }
 

@@ -15,6 +15,7 @@ Race describeRace(const Window& window, const VariableLayout& layout, Severity s
 // `damaged` has what the registers or the bytes held before.
 Race describeDamage(const Window& window, const VariableLayout& layout, const std::map<u16, u8>& damaged);
 Race describeAlarm(const Window& window, const VariableLayout& layout, unsigned countsBehind);
+Race describeSequence(const Window& window);
 Race describeWakeup(const Window& window, const VariableLayout& layout, Severity severity);
 
 }  // namespace micafuzz

@@ -236,6 +236,27 @@ std::optional<Race> WindowVerdict::judgeAlarm() {
   return describeAlarm(window_, layout_, 2 * halfWrap - *late);
 }
 
+// The first store sets a bit that the least delay clears. That does harm unless the firmware tries again.
+std::optional<Race> WindowVerdict::judgeSequence() {
+  const u16 address = window_.place.front();
+  const ReplayOutcome inside = replay({});
+  if (!inside.isComplete) return std::nullopt;
+  const u8 expired =
+      inside.beforeIntruder.at(address) & low(~(inside.atOpen.at(address) | inside.afterIntruder.at(address)));
+  const EepromLayout& eeprom = layoutOf(mote_.board().chip()).eeprom;
+  const bool isEeprom = window_.unit.kind == Unit::Eeprom;
+  const u16 cell = isEeprom ? word(mote_.peek(low16(eeprom.EEARL + 1)), mote_.peek(eeprom.EEARL)) : u16{0};
+  const u8 data = isEeprom ? mote_.peek(eeprom.EEDR) : u8{0};
+  const ReplayOutcome after = replay({.order = Order::After});
+  if (expired == 0 || !after.isComplete || ((after.atClose.at(address) ^ inside.atClose.at(address)) & ~expired) == 0)
+    return std::nullopt;
+  replay({.horizon = kFullLook});
+  const auto& contents = mote_.board().state().mcu.eeprom.contents;
+  const bool isMadeGood = isEeprom ? contents[cell % mote_.board().chip().eepromBytes] == data
+                                   : ((mote_.peek(address) ^ after.atClose.at(address)) & ~expired) == 0;
+  return isMadeGood ? std::nullopt : std::optional(describeSequence(window_));
+}
+
 // There is work if a CPU that wakes at once goes another way from its look than it does without the change. A loop that
 // then looks again, and finds no more, means to sleep only when there is none.
 std::optional<Race> WindowVerdict::judgeWakeup() {
@@ -264,6 +285,7 @@ bool WindowVerdict::neverEnds() {
 
 std::optional<Race> WindowVerdict::judge() {
   if (window_.shape == Shape::Alarm) return judgeAlarm();
+  if (window_.shape == Shape::Sequence) return judgeSequence();
   if (window_.shape == Shape::Wakeup) return judgeWakeup();
   if (window_.shape >= Shape::Registers) return judgeDamage();
   if (window_.isStuck())

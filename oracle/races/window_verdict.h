@@ -36,6 +36,7 @@ class WindowVerdict {
   bool isTimeFarOff();
   std::optional<Race> judgeDamage();
   std::optional<Race> judgeAlarm();
+  std::optional<Race> judgeSequence();
   std::optional<Race> judgeWakeup();
   std::optional<unsigned> countsAhead();
 

@@ -127,6 +127,28 @@ void findAlarm(const Encounter& at, const TimerLayout& timer, std::vector<Window
   }
 }
 
+// Here too any intruder will do. The replay shows whether the first store has set a bit that clears itself.
+void findSequence(const Encounter& at, std::vector<Window>& windows) {
+  constexpr Cycle kLongestSequence = 6;  // from the start of a store of two cycles
+  const StepIndex first = at.stepsBefore().back();
+  const LoggedStep& step = at.record[first];
+  if (!step.isAccess() || !at.chip.isIo(step.address) || at.touchOf(step.address) != nullptr) return;
+  const Unit unit = at.chip.registers[step.address].unit;
+  if (unit.kind != Unit::Eeprom && unit.kind != Unit::Watchdog && unit.kind != Unit::System) return;
+  const auto isStore = [&](StepIndex each) { return !at.is(each, LoggedStep::Load); };
+  const Encounter::Indices earlier = at.accessesBefore(step.address);
+  const Encounter::Indices later = at.accessesAfter(step.address);
+  const auto opens = std::find_if(earlier.rbegin(), earlier.rend(), isStore);
+  const auto closes = std::ranges::find_if(later, isStore);
+  if (opens == earlier.rend() || closes == later.end() ||
+      at.record.ownCycles(*closes) - at.record.ownCycles(*opens) > kLongestSequence)
+    return;
+  Window& window =
+      windows.emplace_back(at.window(Window::Shape::Sequence, *opens, first, at.intrusion.strike, *closes));
+  window.unit = unit;
+  window.place = {step.address};
+}
+
 // The timer's own handler has come between the victim's loads of the two, in either order.
 void findClock(const Encounter& at, const TimerLayout& timer, std::vector<Window>& windows) {
   const auto nearest = [&](Neighbours& loads, u16 address) {
@@ -180,6 +202,7 @@ void findDeviceWindows(const Encounter& encounter, std::vector<Window>& windows)
     done |= unit;
     usesTemp ? findTemp(encounter, index, windows) : findOperation(encounter, step.address, windows);
   }
+  findSequence(encounter, windows);
   const McuLayout& layout = layoutOf(chip);
   for (const u8 number : layout.timerNumbers) findAlarm(encounter, layout.timers[number], windows);
   if (const VectorInfo& vector = chip.vectors[encounter.strike().address]; vector.cause == VectorInfo::Cause::Timer)

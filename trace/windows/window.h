@@ -20,6 +20,7 @@ struct Window {
     StackPointer,  // its halves
     Clock,         // a load of a timer's count, and one of what its handler counts
     Alarm,         // a load of a timer's count, then a store to its compare register
+    Sequence,      // two stores to a register, of which the second may have to follow within four cycles
     Wakeup,        // a load of what the intruder changed, then SLEEP
     Registers,     // no steps: the intruder has left a register or a flag changed
     DeadFrame,     // no steps: the intruder has stored through a pointer into a frame that has returned

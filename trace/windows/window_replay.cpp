@@ -13,6 +13,8 @@ namespace {
 
 // For the window and the intruder. A replay that needs more gives no verdict.
 constexpr Horizon kLongestWindow{1 << 17, 64, 1 << 23};
+// The entry and RETI alone take so long.
+constexpr Cycle kShortestInterrupt = 8;
 // Code that logs nothing is looked at after so many cycles, and then ever more rarely.
 constexpr Cycle kFirstSilence = 64;
 constexpr Cycle kLongestSilence = 1 << 18;
@@ -104,6 +106,8 @@ class Replay {
     const std::size_t depth = interrupted_.size();
     const u8 wasOn = cpu_.flags[I];
     outcome_.beforeIntruder = place();
+    if (window_.shape == Window::Shape::Sequence)
+      mote_.letTimePassUntil(mote_.time() + cpu_.cycles(kShortestInterrupt));
     std::vector<Vector> vectors = plan_.hasForerunners ? window_.forerunners : std::vector<Vector>{};
     vectors.push_back(window_.vector);
     const bool takesTime = window_.isCompound || window_.shape == Window::Shape::Alarm;
