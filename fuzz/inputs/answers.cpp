@@ -82,12 +82,12 @@ std::optional<u16> Questions::noteRead(const RegisterInfo& from, u8 value, Momen
     last->second = number;
     read.unit = Unit::Ports;
     read.freePins = freePinsOf(from.port);
-  } else if (from.role != RegisterInfo::Role::Data || !given_.stimuli.empty()) {
-    return std::nullopt;
-  } else if (read.unit == Unit::Twi) {
+  } else {
+    const bool isOfSlave = read.unit == Unit::Twi || (read.unit == Unit::Spi && !chip.board->hasSpiMaster());
+    if (from.role != RegisterInfo::Role::Data || !given_.stimuli.empty() || !isOfSlave) return std::nullopt;
+  }
+  if (read.unit == Unit::Twi) {
     for (const auto& [address, device] : chip.bulk.twiDevices) read.registers[address] = low(device.pointer - 1);
-  } else if (read.unit != Unit::Spi || chip.board->hasSpiMaster()) {
-    return std::nullopt;
   }
   reads_.push_back(std::move(read));
   values_.push_back(value);

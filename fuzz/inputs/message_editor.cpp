@@ -169,7 +169,7 @@ Bytes MessageEditor::editBinary(Bytes body) {
   }
 }
 
-Bytes MessageEditor::edited(Bytes message) {
+Bytes MessageEditor::edited(const Bytes& message) {
   auto [body, end] = splitLine(message);
   const bool isText = !end.empty() || std::ranges::all_of(body, isPrintableAscii);
   for (u64 left = random_.oneIn(2) ? 1 : random_.between(2, 4); left > 0; --left)

@@ -17,7 +17,7 @@ class MessageEditor {
   void learnPhrase(const Bytes& message) { phrases_.push_back(message); }
   void learnConstants(const std::vector<Decision>& decisions);
 
-  Bytes edited(Bytes message);
+  Bytes edited(const Bytes& message);
   // To send after `previous`.
   Bytes another(const Bytes& previous);
 

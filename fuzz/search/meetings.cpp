@@ -11,7 +11,7 @@ namespace {
 std::optional<Meeting> firstAmong(const std::vector<u32>& indices, u64 choices, Random& random, const auto& visit) {
   const std::size_t start = random.below(std::min<u64>(choices, indices.size()));
   for (std::size_t i = 0; i < std::min(indices.size(), kMostInstances); ++i) {
-    if (const std::optional<Meeting> meeting = visit(indices[(start + i) % indices.size()])) return meeting;
+    if (std::optional<Meeting> meeting = visit(indices[(start + i) % indices.size()])) return meeting;
   }
   return std::nullopt;
 }

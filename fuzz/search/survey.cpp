@@ -126,7 +126,8 @@ void Survey::noteWay(const Encounter& encounter) {
 void Survey::noteStrike(const Encounter& encounter) {
   const Footprint intruder(encounter.layout, encounter.touches());
   const Vector vector{low(encounter.strike().address)};
-  for (const auto& [address, deeds] : intruder.bytes()) {
+  for (const Footprint::Byte& byte : intruder.bytes()) {
+    const u16 address = byte.address;
     const Encounter::Indices earlier = encounter.accessesBefore(address);
     // Its last access may be a store, which has a load of the same pass before it.
     for (const Index access : earlier.last(std::min<std::size_t>(earlier.size(), 2))) {
@@ -137,7 +138,7 @@ void Survey::noteStrike(const Encounter& encounter) {
             {encounter.strike().cycle, {0, accountedAddressOf(encounter.layout, address), gap.pc, to, vector}});
       };
       // A store of the value that is there already shows nothing.
-      if ((deeds & Footprint::Changes) != 0 || address < encounter.chip.sramStart)
+      if ((byte.deeds & Footprint::Changes) != 0 || address < encounter.chip.sramStart)
         note(gap.fitOfSequel(intruder), gaps_.linksOf(access).sequel, gap.sequelPc);
       note(gap.fitOfParts(intruder), gaps_.linksOf(access).nextPart, gap.nextPartPc);
     }

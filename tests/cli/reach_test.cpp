@@ -25,7 +25,7 @@ std::string frameReader(const std::string& body) {
 }
 
 std::filesystem::path seedFolderWith(const std::string& scenario) {
-  const std::filesystem::path folder = scratch("seeds");
+  std::filesystem::path folder = scratch("seeds");
   create_directories(folder);
   copy_file(scratchFile("seed.scenario", scenario), folder / "seed.scenario");
   return folder;
