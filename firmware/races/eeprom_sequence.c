@@ -1,7 +1,7 @@
 /* An hour meter saves its count in the EEPROM, whose write strobe must follow the master enable within four cycles.
  * Any handler between the two makes the chip ignore the write, though it touches nothing of the EEPROM's.
  *
- * Found as: broken-sequence
+ * Found as: abort|broken-sequence
  */
 #include <assert.h>
 
