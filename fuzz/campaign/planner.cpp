@@ -84,6 +84,7 @@ void Planner::noteNovel(Candidate candidate, Coverage::Novelty novelty) {
     // Of the placed interrupts that reach new code or a deeper stack, the latest has got furthest.
     if (candidate.depth > 0 && novelty == Coverage::Novelty::Edge) {
       queue.push_front(candidate);
+      unscouted_.push_front(candidate);
     } else if (queue.size() < kMostCandidates) {
       queue.push_back(candidate);
     }
@@ -96,7 +97,7 @@ void Planner::noteDone(const Batch& batch, const BatchResult& result) {
   corpus_.noteEventful(result.eventful);
   if (batch.kind == Batch::Kind::Follow && (result.leftUnstruck || (result.leftUntried && candidate.salt == 0)))
     candidates_[0].push_back(candidate);
-  if (batch.kind == Batch::Kind::Scout &&
+  if (batch.kind == Batch::Kind::Scout && candidate.depth == 0 &&
       (result.leftUnstruck || (result.leftUntried && candidates_[0].size() < kMostCandidates)))
     (result.leftUnstruck ? unscouted_ : candidates_[0]).push_back(candidate);
   if (batch.kind != Batch::Kind::Sweep) return;

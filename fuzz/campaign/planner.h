@@ -34,7 +34,7 @@ class Planner {
   Random random_;
   Corpus corpus_;
   std::deque<Candidate> sweeps_;
-  std::deque<Candidate> unscouted_;                  // new inputs have led them to new code
+  std::deque<Candidate> unscouted_;                  // they have come to new code
   std::array<std::deque<Candidate>, 2> candidates_;  // after a new edge, and after a new flow between contexts
   std::size_t seedsRun_ = 0;
   u64 rounds_ = 0;
