@@ -49,12 +49,12 @@ void Cues::learn(const Observations& observations, TestCase& test, const TestCas
     const bool isOpen = gap.late != 0 || gap.sequel == Gap::Sequel::Update;
     if (!isOpen || window.context != RESET_vect || !met.insert(place).second) continue;
     const auto [message, port] = lastMadeUpMessage(test, given, node, window.time);
-    if (!port || window.time - message->time >= kLongestLead) continue;
+    if (message == nullptr || window.time - message->time >= kLongestLead) continue;
     const auto mayBeCause = [&](const Transmission& each) {
       return each.time < window.time && window.time - each.time < kShortestQuiet;
     };
-    if (std::ranges::count_if(test.motes[node].uart[*port], mayBeCause) <= 1)
-      add(place, {low(*port), message->bytes, window.time - message->time, gap});
+    if (std::ranges::count_if(port ? test.motes[node].uart[*port] : test.radio, mayBeCause) <= 1)
+      add(place, {low(port.value_or(Opener::kRadio)), message->bytes, window.time - message->time, gap});
   }
 }
 

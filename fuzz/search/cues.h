@@ -8,7 +8,9 @@ namespace micafuzz {
 struct Cues {
   // A message after which the firmware opens a window.
   struct Opener {
-    u8 port = 0;
+    static constexpr u8 kRadio = kMostSerialPorts;
+
+    u8 port = 0;  // or kRadio
     Bytes bytes;
     Cycle lead = 0;  // from its start to the window
     Gap gap;

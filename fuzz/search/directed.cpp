@@ -94,6 +94,7 @@ class DirectedSearch {
     candidate_ = *std::move(provoked);
     candidate_.test.sort();
     parent_.motes[candidate_.node] = candidate_.test.motes[candidate_.node];
+    parent_.radio = candidate_.test.radio;
     stepsOfSurvey_ = kStepsOfRevisit;
     survey();
     return true;

@@ -42,9 +42,12 @@ class Provocation {
     if (event.means != InterruptEvent::Means::Hold || event.due < opener.lead ||
         !takesUp(gap, tears ? gap.nextPartPc : gap.sequelPc, way.vector))
       return std::nullopt;
-    const Cycle time = event.due - opener.lead + runner_.random().logBetween(1, event.period / 2 + 1);
+    // A radio hands over its bytes at a pace of its own, so there the lead varies by one of them.
+    const bool isOnAir = opener.port == Cues::Opener::kRadio;
+    const Cycle time = event.due - opener.lead + (isOnAir ? Medium::kLatency : 0) +
+                       runner_.random().logBetween(1, event.period / 2 + 1);
     Candidate changed = candidate_;
-    changed.test.motes[changed.node].uart[opener.port].push_back({time, opener.bytes});
+    (isOnAir ? changed.test.radio : changed.test.motes[changed.node].uart[opener.port]).push_back({time, opener.bytes});
     changed.from = std::min(time, event.due);
     changed.until = event.latest() + opener.lead + event.period;
     changed.lookBack = event.period;
