@@ -293,7 +293,8 @@ void Runner::noteAccount(bool hasFailed) {
       result_.account.facts[window] |= hasFailed ? Account::Failed : Account::Struck;
   }
   for (const Race& race : trial_.races()) {
-    if (race.against == RESET_vect || race.address == 0 || race.accesses.size() < 3) continue;
+    if (race.against == RESET_vect || race.address == 0 || race.accesses.size() < 3 || race.severity == Severity::Hint)
+      continue;
     const WindowId window{node, accountedAddressOf(trial_.layoutOf(node), race.address),
                           race.accesses.front().moment.pc, race.accesses.back().moment.pc, race.against};
     result_.account.facts[window] |=

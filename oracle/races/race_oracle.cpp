@@ -135,6 +135,8 @@ std::vector<Race> RaceOracle::judgeWindows(const Request& request, u64& steps) {
                           [&] { replayed_->resume(test, open, window.opensAt); });
     std::optional<Race> race = verdict.judge();
     steps += verdict.steps();
+    if (race && race->severity == Severity::Failure && window.lacksPast && request.looksBriefly)
+      race->severity = Severity::Hint;
     for (const u16 address : window.place) {
       if (race && race->severity == Severity::Failure) guiltyStrikes.insert({window.struckAt, address});
     }

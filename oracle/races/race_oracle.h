@@ -16,7 +16,7 @@ class RaceOracle {
   struct Request {
     std::function<Simulation&()> spare;  // always the same one, like that which was watched
     std::function<bool(RaceKind, CodeAddress place)> isWanted;
-    bool looksBriefly = false;  // at a stray step, and not from where the watch began
+    bool looksBriefly = false;  // at a stray step, and not from where the watch began; a longer look may follow
   };
 
   RaceOracle(Simulation& run, u16 node, Engine engine, const VariableLayout& layout, const Scheduler& scheduler);

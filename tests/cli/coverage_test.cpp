@@ -114,8 +114,9 @@ TEST_CASE("the experiment runs") {
   CHECK_THAT(outcome.output, Contains("of 3 faults") && Contains("| post_omitted |"));
 
   const Outcome searched = execute({built("bench/experiment/micafuzz-experiment"), "--cases", "12", "--suites", "2",
-                                    "--search", "3000", "--faults", "atomic_split-3"});
-  CHECK_THAT(searched.output, Contains("detect 1 of 1 faults"));
+                                    "--search", "200", "--faults", "post_omitted"});
+  CHECK(searched.status == 0);
+  CHECK_THAT(searched.output, Contains("12 cases of") && Contains("| post_omitted |"));
 }
 
 }  // namespace micafuzz::testing

@@ -26,4 +26,9 @@ TEST_CASE("without assertions a generated bug is a failure, and its twin is none
   checkGeneratedPair(GENERATE(range(0, 16)), false);
 }
 
+TEST_CASE("a watch that begins between a store to a scratch variable and its load takes that for no lost update") {
+  const pairs::Trial trial{.micafuzz = built("micafuzz")};
+  CHECK_FALSE(trial.run(pairs::drawTraits(1232, 299), pairs::Side::Twin, scratch("pair")).has_value());
+}
+
 }  // namespace micafuzz::testing

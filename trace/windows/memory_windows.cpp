@@ -167,7 +167,10 @@ class MemoryWindows {
       if (through < store) {
         addUpdate(value, touch, firstLookAt(load), load, through);
       } else if (store != kNone) {
-        addUpdate(value, touch, load, load, store).hasStored = hasStored;
+        Window& window = addUpdate(value, touch, load, load, store);
+        window.hasStored = hasStored;
+        window.lacksPast = !touch.firstLoad && touch.loadsOwn && record_[0].cycle > kShortestPast &&
+                           record_[load].cycle - record_[0].cycle < kShortestPast;
       }
       if (std::min(store, through) != kNone) return;
     }
@@ -296,6 +299,7 @@ class MemoryWindows {
     window.after = touch.after;
   }
 
+  static constexpr Cycle kShortestPast = 2048;
   static constexpr Index kNone = ~Index{0};
   // Finding a pass takes time with the square of this.
   static constexpr std::size_t kMostMemberBytes = 256;

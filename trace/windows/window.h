@@ -59,7 +59,8 @@ struct Window {
   bool isGuarded = false;  // interrupts were off for the first access and for the last
   // Of an Update.
   bool storeFollowsAlways = true;  // each time that the load ran, as far as the log knows
-  bool hasStored = false;          // the victim had already, after the load
+  bool lacksPast = false;  // the log begins too late to tell whether the victim has loaded its own scratch value
+  bool hasStored = false;  // the victim had already, after the load
 
   // Of a Wakeup.
   std::optional<Cycle> wokeAt{};
