@@ -84,7 +84,6 @@ void Planner::noteNovel(Candidate candidate, Coverage::Novelty novelty) {
     // Of the placed interrupts that reach new code or a deeper stack, the latest has got furthest.
     if (candidate.depth > 0 && novelty == Coverage::Novelty::Edge) {
       queue.push_front(candidate);
-      unscouted_.push_front(candidate);
     } else if (queue.size() < kMostCandidates) {
       queue.push_back(candidate);
     }
@@ -97,7 +96,7 @@ void Planner::noteDone(const Batch& batch, const BatchResult& result) {
   corpus_.noteEventful(result.eventful);
   if (batch.kind == Batch::Kind::Follow && (result.leftUnstruck || (result.leftUntried && candidate.salt == 0)))
     candidates_[0].push_back(candidate);
-  if (batch.kind == Batch::Kind::Scout && candidate.depth == 0 &&
+  if (batch.kind == Batch::Kind::Scout &&
       (result.leftUnstruck || (result.leftUntried && candidates_[0].size() < kMostCandidates)))
     (result.leftUnstruck ? unscouted_ : candidates_[0]).push_back(candidate);
   if (batch.kind != Batch::Kind::Sweep) return;
