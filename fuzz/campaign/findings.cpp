@@ -29,7 +29,6 @@ bool isWorthKeepingBeside(const Finding& earlier, const Finding& later) {
          entriesOf(earlier.test) < entriesOf(later.test);
 }
 
-// At least one of them has proven it.
 // A race for which no fix could be proven, in the lines of another's on the same variable.
 bool liesInFixOf(const Story& one, const Story& other) {
   if (one.fix || !other.fix || one.variable.empty() || one.variable != other.variable || one.places.empty())
@@ -39,6 +38,7 @@ bool liesInFixOf(const Story& one, const Story& other) {
   return place.line != 0 && std::ranges::any_of(other.fix->stretches, std::bind_front(&Fix::Stretch::overlaps, &line));
 }
 
+// At least one of them has proven it.
 bool haveOneFix(const Story& one, const Story& other) {
   if (liesInFixOf(one, other) || liesInFixOf(other, one)) return true;
   const std::optional<Fix>& ours = one.fix ? one.fix : one.unprovenFix;

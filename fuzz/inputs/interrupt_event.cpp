@@ -5,6 +5,7 @@
 
 #include "devices/layout.h"
 #include "devices/synchroniser.h"
+#include "oracle/edge_rate.h"
 
 namespace micafuzz {
 namespace {
@@ -15,11 +16,6 @@ constexpr Cycle kLongestOutsideDelay = 1 << 20;
 std::optional<u8> receiverOf(const ChipDescription& chip, Vector vector) {
   const VectorInfo& info = chip.vectors[vector];
   return info.cause == VectorInfo::Cause::Receiver ? std::optional(info.number) : std::nullopt;
-}
-
-bool comesFromPin(const ChipDescription& chip, Vector vector) {
-  const VectorInfo::Cause cause = chip.vectors[vector].cause;
-  return cause == VectorInfo::Cause::Pin || cause == VectorInfo::Cause::PinChange;
 }
 
 bool canRaise(const ChipDescription& chip, Pin pin, Vector vector) {
@@ -42,7 +38,7 @@ std::optional<FreeSources::Capture> captureOf(const Mote& mote, Vector vector) {
 
 std::optional<InterruptEvent> lastEdge(const Mote& mote, const MoteSetup& setup, Vector vector, Cycle now) {
   const std::optional<FreeSources::Capture> capture = captureOf(mote, vector);
-  if (!capture && !comesFromPin(setup.chip(), vector)) return std::nullopt;
+  if (!capture && !isRaisedByPin(setup.chip(), vector)) return std::nullopt;
   const auto raises = [&](const PinChange& each) {
     return capture ? each.pin == capture->pin && each.level == capture->level
                    : canRaise(setup.chip(), each.pin, vector);
@@ -68,7 +64,7 @@ VectorSet pinVectorsOf(const ChipDescription& chip) {
 }
 
 InterruptEvent InterruptEvent::ofEntryAt(const ChipDescription& chip, Vector vector, Cycle time) {
-  return {.vector = vector, .means = Means::Entry, .due = time, .isOfPin = comesFromPin(chip, vector)};
+  return {.vector = vector, .means = Means::Entry, .due = time, .isOfPin = isRaisedByPin(chip, vector)};
 }
 
 InterruptEvent InterruptEvent::ofDevice(const Mote& mote, Vector vector, Cycle due, Cycle period) {
@@ -155,7 +151,7 @@ std::vector<Vector> FreeSources::usable(Level level, const MoteSetup& given) con
   forEachVector(everEnabled, [&](Vector vector) {
     const std::optional<u8> port = receiverOf(given.chip(), vector);
     if (port ? frameCycles[*port] != 0 && given.uart[*port].empty()
-             : level >= Level::Armed || (comesFromPin(given.chip(), vector) && given.pins.empty())) {
+             : level >= Level::Armed || (isRaisedByPin(given.chip(), vector) && given.pins.empty())) {
       vectors.push_back(vector);
     }
   });
@@ -164,9 +160,8 @@ std::vector<Vector> FreeSources::usable(Level level, const MoteSetup& given) con
 
 std::vector<Vector> FreeSources::capturing(const MoteSetup& given) const {
   std::vector<Vector> vectors;
-  for (const auto& [vector, capture] : captures) {
-    if (given.pins.empty()) vectors.push_back(vector);
-  }
+  if (!given.pins.empty()) return vectors;
+  for (const auto& [vector, capture] : captures) vectors.push_back(vector);
   return vectors;
 }
 
@@ -181,7 +176,7 @@ void FreeSources::add(TestCase& test, u16 node, Vector vector, Cycle time, u8 by
     setup.pins.insert(setup.pins.end(), {{edge - kPulseWidth, pin, !level}, {edge, pin, level}});
   } else {
     // Otherwise it might only hold back the device's own last event.
-    setup.schedule.push_back({time, vector, test.level == Level::Any && !comesFromPin(setup.chip(), vector)});
+    setup.schedule.push_back({time, vector, test.level == Level::Any && !isRaisedByPin(setup.chip(), vector)});
   }
 }
 

@@ -146,7 +146,7 @@ bool Mutator::strike() {
 
 bool Mutator::strikeInBurst() {
   const std::optional<Vector> vector = pickVector();
-  if (!vector || (test().level < Level::Armed && (only(*vector) & pinVectorsOf(mote().chip())) == 0)) return false;
+  if (!vector || (test().level < Level::Armed && !isRaisedByPin(mote().chip(), *vector))) return false;
   const Cycle start = moment();
   const Cycle shortest = isRaisedByPin(mote().chip(), *vector) ? pinLimit_.spacing() : 32;
   const Cycle spacing = random_.logBetween(shortest, std::max<Cycle>(4 * shortest, 4096));
@@ -170,7 +170,6 @@ bool Mutator::changeSensor() {
   const std::vector<u8>& channels = profile().freeChannels;
   if (channels.empty() || mote().sensors.size() >= givenMote().sensors.size() + kMostAddedInputs) return false;
   mote().sensors.push_back({random_.oneIn(4) ? profile().start : moment(), random_.pick(channels), reading()});
-  mutant_.actsLater = true;
   return sentAt(mote().sensors.back().time, 0);
 }
 
@@ -275,7 +274,7 @@ bool Mutator::changeChoices() {
   if (!given_.specification || !given_.specification->makesChoices()) return false;
   if (test().seeds.size() >= kMostAddedInputs || !random_.oneIn(isBlind_ ? 1 : 3)) return false;
   test().seeds.push_back({random_.oneIn(4) ? 0 : moment(), static_cast<u32>(random_.next())});
-  mutant_.actsLater = true;
+  mutant_.hasNewChoices = true;
   return changedAt(test().seeds.back().time);
 }
 

@@ -16,7 +16,7 @@ struct Mutant {
   Cycle firstChange = kNever;
   Cycle lastChange = 0;
   bool hasNewInput = false;
-  bool actsLater = false;  // as a sensor value does, when it is sampled
+  bool hasNewChoices = false;  // of a specification
 };
 
 // What the user's own case gives is kept: its sensor channels keep their values, and its messages only move in time.

@@ -57,7 +57,7 @@ void evolve(Runner& runner, const Batch& batch) {
     const Mutant mutant = mutator.mutate(random.oneIn(4) ? batch.candidate.test : best, comparisons);
     const Cycle from = mutant.firstChange - std::min(mutant.firstChange, kBeforeChange);
     const Cycle span = std::max(profiles.front().end - std::min(from, profiles.front().end), kShortestTail);
-    const bool compares = mutant.hasNewInput || mutant.actsLater;
+    const bool compares = mutant.hasNewInput || mutant.hasNewChoices;
     runner.start(mutant.test, {mutant.node, from}, {.listener = compares ? &runner.comparisons() : nullptr});
     // Most harm shows quickly, so long tails are the exception.
     const u64 fewestSteps = mutant.hasNewInput ? kStepsForInput : kFewestWatchedSteps;

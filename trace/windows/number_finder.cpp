@@ -7,17 +7,13 @@ u64 WideNumber::distanceTo(WideNumber other) const {
   return std::min((value - other.value) & mask, (other.value - value) & mask);
 }
 
-void NumberFinder::accessed(const CpuState& /*cpu*/, u16 address, bool /*isStore*/) { address_ = address; }
-
-void NumberFinder::executed(const CpuState& cpu, Cycle /*start*/) {
+void NumberFinder::examine(const CpuState& cpu, const Instruction& instruction, const Origins& origins) {
   if (hasEnded_) return;
-  const Instruction& instruction = program_.at(cpu.lastPc);
   const bool hasOperand = instruction.op <= Op::Eor && !instruction.immediate;
   const bool cancels = hasOperand && instruction.d == instruction.r && instruction.op == Op::Eor;
-  const u8 marks = (origins_.at(instruction.d).marks | (hasOperand ? origins_.at(instruction.r).marks : 0)) & kBoth;
+  const u8 marks = (origins.at(instruction.d).marks | (hasOperand ? origins.at(instruction.r).marks : 0)) & kBoth;
   hasEnded_ = instruction.op == Op::Eor && !cancels && marks == kBoth;
   if (bit(instruction.writes, C)) followCarry(cpu, instruction, marks);
-  origins_.follow(cpu, {.instruction = &instruction, .address = address_});
 }
 
 void NumberFinder::followCarry(const CpuState& cpu, const Instruction& instruction, u8 marks) {

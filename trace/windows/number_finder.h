@@ -3,9 +3,7 @@
 
 #include <optional>
 
-#include "core-avr/probes.h"
-#include "core-avr/program.h"
-#include "trace/accesses/origins.h"
+#include "trace/windows/group_follower.h"
 
 namespace micafuzz {
 
@@ -17,27 +15,17 @@ struct WideNumber {
   u64 distanceTo(WideNumber other) const;
 };
 
-class NumberFinder final : public StepObserver {
+class NumberFinder final : public GroupFollower {
  public:
-  explicit NumberFinder(const Program& program) : program_(program), origins_(program.chip()) {}
+  using GroupFollower::GroupFollower;
 
-  // The register has just been loaded.
-  void mark(u8 number, bool isOfFirstGroup) { origins_.addMarks(number, isOfFirstGroup ? kFirst : kSecond); }
   // Of a comparison it is the difference. Nothing if the groups were scrambled together, as for a random number.
   std::optional<WideNumber> number() const { return found_; }
 
  private:
-  static constexpr u8 kFirst = 2 * Origin::kInput;
-  static constexpr u8 kSecond = 4 * Origin::kInput;
-  static constexpr u8 kBoth = kFirst | kSecond;
-
-  void accessed(const CpuState& cpu, u16 address, bool isStore) override;
-  void executed(const CpuState& cpu, Cycle start) override;
+  void examine(const CpuState& cpu, const Instruction& instruction, const Origins& origins) override;
   void followCarry(const CpuState& cpu, const Instruction& instruction, u8 marks);
 
-  const Program& program_;
-  Origins origins_;
-  u16 address_ = 0;
   WideNumber chain_;  // the results of the latest instructions that the carry links
   u8 chainMarks_ = 0;
   bool hasEnded_ = false;
