@@ -60,7 +60,9 @@ bool Mcu::completeEarly(Vector vector) {
   if (info.cause == VectorInfo::Cause::Timer && state_.timers[info.number].completeEarly(chip_, vector)) return true;
   for (u8 index = 0; index < kSlotCount; ++index) {
     const Slot slot{index};
-    if (!chip_.isDue(slot) || (upcoming(slot).vectors & only(vector)) == 0) continue;
+    const Upcoming event = chip_.isDue(slot) ? upcoming(slot) : Upcoming{};
+    // A byte from the air would lose its bits.
+    if ((event.vectors & only(vector)) == 0 || (slot == Slot::Spi && event.period == 0)) continue;
     serve(slot);
     return true;
   }

@@ -178,8 +178,7 @@ void Spi::onSlaveStart(Chip& chip) {
 
 Upcoming Spi::upcoming(const Chip& chip) const {
   if (isMaster(chip) && transferring_) return {only(chip.layout.spi.vector), masterByteCycles(chip)};
-  if (!chip.board->spiIsIdle()) return {};
-  return {only(chip.layout.spi.vector), Cycle{8} * chip.board->spiBitCycles()};
+  return {only(chip.layout.spi.vector), chip.board->spiIsIdle() ? Cycle{8} * chip.board->spiBitCycles() : 0};
 }
 
 }  // namespace micafuzz

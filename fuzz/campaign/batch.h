@@ -92,6 +92,7 @@ struct BatchResult {
   std::vector<Checksum> checksums{};
   std::vector<Cycle> eventful{};  // of a run as given: when it came to new code with an interrupt enabled
   Cues cues{};
+  Cycle firstSample = kNever;  // of a sensor whose values the search may choose
 };
 
 }  // namespace micafuzz

@@ -51,25 +51,40 @@ Failure decodeFailure(const nlohmann::json& encoded) {
   return failure;
 }
 
+nlohmann::json encode(const Cues::Message& message) { return {message.port, message.bytes, message.lead}; }
+Cues::Message decodeCue(const nlohmann::json& encoded) { return {encoded[0], encoded[1], encoded[2]}; }
+
 nlohmann::json encode(const Cues& cues) {
   nlohmann::json openers = nlohmann::json::array();
   for (const auto& [place, opener] : cues.openers) {
     const Gap& gap = opener.gap;
-    openers.push_back({place.node, opener.port, opener.bytes, opener.lead, gap.pc, gap.address, gap.stores, gap.sequel,
-                       gap.sequelPc, gap.nextPartPc, gap.early, gap.late, gap.changed});
+    openers.push_back({place.node, encode(opener.message), gap.pc, gap.address, gap.stores, gap.sequel, gap.sequelPc,
+                       gap.nextPartPc, gap.early, gap.late, gap.changed});
+  }
+  nlohmann::json raisers = nlohmann::json::array();
+  for (const auto& [key, raiser] : cues.raisers) {
+    nlohmann::json deeds = nlohmann::json::array();
+    for (const Footprint::Byte& byte : raiser.way.footprint.bytes()) deeds.push_back({byte.address, byte.deeds});
+    raisers.push_back({key, encode(raiser.message), raiser.way.vector, deeds});
   }
   nlohmann::json bytes = nlohmann::json::array();
   for (const auto& [writer, values] : cues.bytes) bytes.push_back({writer.node, writer.vector, writer.address, values});
-  return {openers, bytes};
+  return nlohmann::json::array({openers, raisers, bytes});
 }
 
 Cues decodeCues(const nlohmann::json& encoded) {
   Cues cues;
   for (const nlohmann::json& each : encoded[0]) {
-    const Gap gap{each[4], each[5], each[6], each[7], each[8], each[9], each[10], each[11], each[12]};
-    cues.openers[{each[0], gap.address, gap.pc}] = {each[1], each[2], each[3], gap};
+    const Gap gap{each[2], each[3], each[4], each[5], each[6], each[7], each[8], each[9], each[10]};
+    cues.openers[{each[0], gap.address, gap.pc}] = {decodeCue(each[1]), gap};
   }
-  for (const nlohmann::json& each : encoded[1]) each[3].get_to(cues.bytes[{each[0], each[1], each[2]}]);
+  for (const nlohmann::json& each : encoded[1]) {
+    Cues::Raiser& raiser = cues.raisers[each[0]];
+    raiser.message = decodeCue(each[1]);
+    raiser.way.vector = each[2];
+    for (const nlohmann::json& byte : each[3]) raiser.way.footprint.add(byte[0], byte[1]);
+  }
+  for (const nlohmann::json& each : encoded[2]) each[3].get_to(cues.bytes[{each[0], each[1], each[2]}]);
   return cues;
 }
 
@@ -105,7 +120,8 @@ nlohmann::json encode(const BatchResult& result) {
           polls,
           checksums,
           result.eventful,
-          encode(result.cues)};
+          encode(result.cues),
+          result.firstSample};
 }
 
 BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
@@ -118,6 +134,7 @@ BatchResult decodeResult(const nlohmann::json& fields, const TestCase& given) {
     result.checksums.push_back({each[0], each[1], each[2], each[3], each[4]});
   fields[13].get_to(result.eventful);
   result.cues = decodeCues(fields[14]);
+  result.firstSample = fields[15];
   for (const nlohmann::json& novel : fields[1])
     result.novel.push_back({decodeCandidate(novel["candidate"], given), novel["features"]});
   for (const nlohmann::json& failing : fields[2]) {

@@ -68,8 +68,8 @@ std::vector<Batch> Planner::planRound(std::size_t widest, u64 runsLeft) {
   }
   // Most of these take a few runs, so they come on top.
   for (; runsLeft > 0 && !unscouted_.empty() && batches.size() < 3 * width; runsLeft -= batches.back().runs) {
-    batches.push_back(
-        {Batch::Kind::Scout, std::move(unscouted_.front()), random_.next(), std::min(runsLeft, kRunsPerBatch)});
+    const u64 runs = unscouted_.front().depth > 0 ? kRunsOfGlance : kRunsPerBatch;
+    batches.push_back({Batch::Kind::Scout, std::move(unscouted_.front()), random_.next(), std::min(runsLeft, runs)});
     unscouted_.pop_front();
   }
   return batches;
@@ -78,9 +78,7 @@ std::vector<Batch> Planner::planRound(std::size_t widest, u64 runsLeft) {
 void Planner::noteNovel(Candidate candidate, Coverage::Novelty novelty) {
   candidate.test.level = std::min(candidate.test.level, options_.level);
   if (novelty >= Coverage::Novelty::Flow && candidate.from < candidate.until && candidate.depth < kMostPlacements) {
-    std::deque<Candidate>& queue = novelty == Coverage::Novelty::Flow ? candidates_[1]
-                                   : candidate.depth > 0              ? candidates_[0]
-                                                                      : unscouted_;
+    std::deque<Candidate>& queue = novelty == Coverage::Novelty::Flow ? candidates_[1] : unscouted_;
     // Of the placed interrupts that reach new code or a deeper stack, the latest has got furthest.
     if (candidate.depth > 0 && novelty == Coverage::Novelty::Edge) {
       queue.push_front(candidate);
@@ -96,17 +94,17 @@ void Planner::noteDone(const Batch& batch, const BatchResult& result) {
   corpus_.noteEventful(result.eventful);
   if (batch.kind == Batch::Kind::Follow && (result.leftUnstruck || (result.leftUntried && candidate.salt == 0)))
     candidates_[0].push_back(candidate);
-  if (batch.kind == Batch::Kind::Scout &&
-      (result.leftUnstruck || (result.leftUntried && candidates_[0].size() < kMostCandidates)))
-    (result.leftUnstruck ? unscouted_ : candidates_[0]).push_back(candidate);
+  if (batch.kind == Batch::Kind::Scout && result.leftUnstruck) {
+    unscouted_.push_back(candidate);
+  } else if (batch.kind == Batch::Kind::Scout && result.leftUntried && candidates_[0].size() < kMostCandidates) {
+    candidates_[0].insert(candidate.depth > 0 ? candidates_[0].begin() : candidates_[0].end(), candidate);
+  }
   if (batch.kind != Batch::Kind::Sweep) return;
   const auto slice = [&](Cycle from, Cycle until) { return Candidate{candidate.test, candidate.node, from, until}; };
   const Cycle reached = std::min(result.surveyedUntil, candidate.until);
-  if (result.leftUnstruck) {
-    sweeps_.push_front(slice(candidate.from, reached));
-  } else if (candidate.from == 0 && !result.leftUntried) {
-    candidates_[0].push_back({candidate.test, candidate.node, 0, reached, 0, 0, true});
-  }
+  if (result.leftUnstruck) sweeps_.push_front(slice(candidate.from, reached));
+  if (result.firstSample != kNever && noisyNodes_.insert(candidate.node).second)
+    unscouted_.push_back({candidate.test, candidate.node, result.firstSample, candidate.test.duration, 0, 0, true});
   // The rest is cut into pieces like the one just done, so that several jobs can work on it.
   const Cycle length = std::max((reached - candidate.from) / 8 * 7, 4 * kSliceOverlap);
   for (Cycle from = reached, piece = 1; from < candidate.until; from += length, ++piece) {

@@ -35,6 +35,7 @@ class Planner {
   Corpus corpus_;
   std::deque<Candidate> sweeps_;
   std::deque<Candidate> unscouted_;                  // they have come to new code
+  std::set<u16> noisyNodes_;                         // those whose sensors have had a candidate
   std::array<std::deque<Candidate>, 2> candidates_;  // after a new edge, and after a new flow between contexts
   std::size_t seedsRun_ = 0;
   u64 rounds_ = 0;

@@ -30,6 +30,7 @@ struct InterruptEvent {
   // The last cycle to which it can be put off.
   Cycle latest() const;
   bool isFromOutside() const { return means >= Means::Byte || (means == Means::Entry && isOfPin); }
+  bool canWait(bool mayHold) const { return latest() > due && (mayHold || isFromOutside()); }
   // Puts it off to `time`. The case has to be sorted afterwards.
   void move(MoteSetup& setup, Cycle time) const;
 
@@ -49,6 +50,9 @@ struct InterruptEvent {
   bool woke = false;
   std::optional<u32> starter{};  // the event whose code started the device, by its place in the run
 };
+
+// Whether the event may be one with which the radio hands over a byte of that message.
+bool arrives(const Transmission& message, const InterruptEvent& event);
 
 // The sources that can be made to interrupt at any time, as a run has shown them.
 struct FreeSources {

@@ -156,7 +156,7 @@ class Recheck {
     std::erase_if(parent.seeds, [&](const Reseed& each) { return each.time >= from; });
     std::vector<Reseed> last(best.test.seeds.begin() + std::ssize(parent.seeds), best.test.seeds.end());
     const bool hasOwn = !last.empty();
-    if (!hasOwn) last = {{from, 0}};
+    if (!hasOwn) last.push_back({from, 0});
     runner_.startParent(parent, {}, 0, {});
     runner_.runUntil(earlierBy(aimer_.timeIn(best, last.front().time), kAroundPlace));
     runner_.takeSnapshot();

@@ -18,15 +18,28 @@ std::optional<u8> byteOf(const InterruptEvent& event, const MoteSetup& setup) {
   return event.byte == 0 ? line[message].bytes.back() : line[message].bytes[event.byte - 1];
 }
 
-}  // namespace
-
-void Cues::add(Place place, const Opener& opener) {
-  Opener& known = openers.try_emplace(place, opener).first->second;
-  if (std::pair(opener.bytes.size(), opener.lead) < std::pair(known.bytes.size(), known.lead)) known = opener;
+template <typename Key, typename Cue>
+void keepShortest(std::map<Key, Cue>& cues, const Key& key, const Cue& cue) {
+  const auto lengthOf = [](const Cue& each) { return std::pair(each.message.bytes.size(), each.message.lead); };
+  Cue& known = cues.try_emplace(key, cue).first->second;
+  if (lengthOf(cue) < lengthOf(known)) known = cue;
 }
 
+std::optional<Cues::Message> messageBefore(Cycle time, TestCase& test, const TestCase& given, u16 node) {
+  const auto [message, port] = lastMadeUpMessage(test, given, node, time);
+  if (message == nullptr || time - message->time >= kLongestLead) return std::nullopt;
+  const auto mayBeCause = [&](const Transmission& each) {
+    return each.time < time && time - each.time < kShortestQuiet;
+  };
+  if (std::ranges::count_if(port ? test.motes[node].uart[*port] : test.radio, mayBeCause) > 1) return std::nullopt;
+  return Cues::Message{low(port.value_or(Cues::Message::kRadio)), message->bytes, time - message->time};
+}
+
+}  // namespace
+
 void Cues::add(const Cues& other) {
-  for (const auto& [place, opener] : other.openers) add(place, opener);
+  for (const auto& [place, opener] : other.openers) keepShortest(openers, place, opener);
+  for (const auto& [key, raiser] : other.raisers) keepShortest(raisers, key, raiser);
   for (const auto& [writer, values] : other.bytes) bytes[writer].insert(values.begin(), values.end());
 }
 
@@ -41,6 +54,10 @@ void Cues::learn(const Observations& observations, TestCase& test, const TestCas
           bytes[{accountedNode, way.vector, address}].insert(*byte);
       }
     }
+    const InterruptEvent& first = observations.events[way.events.front()];
+    if (std::ranges::none_of(test.radio, [&](const Transmission& each) { return arrives(each, first); })) continue;
+    if (const std::optional<Message> message = messageBefore(first.due, test, given, node))
+      keepShortest(raisers, {accountedNode, key}, {*message, {.vector = way.vector, .footprint = way.footprint}});
   }
   std::set<Place> met;
   for (const Observations::Window& window : observations.windows) {
@@ -48,13 +65,8 @@ void Cues::learn(const Observations& observations, TestCase& test, const TestCas
     const Place place{accountedNode, gap.address, gap.pc};
     const bool isOpen = gap.late != 0 || gap.sequel == Gap::Sequel::Update;
     if (!isOpen || window.context != RESET_vect || !met.insert(place).second) continue;
-    const auto [message, port] = lastMadeUpMessage(test, given, node, window.time);
-    if (message == nullptr || window.time - message->time >= kLongestLead) continue;
-    const auto mayBeCause = [&](const Transmission& each) {
-      return each.time < window.time && window.time - each.time < kShortestQuiet;
-    };
-    if (std::ranges::count_if(port ? test.motes[node].uart[*port] : test.radio, mayBeCause) <= 1)
-      add(place, {low(port.value_or(Opener::kRadio)), message->bytes, window.time - message->time, gap});
+    if (const std::optional<Message> message = messageBefore(window.time, test, given, node))
+      keepShortest(openers, place, {*message, gap});
   }
 }
 

@@ -1,4 +1,4 @@
-// What made-up messages have led the firmware to do. With that, a window that one run had meets the handler of another.
+// What made-up messages have led the firmware to do. With that, a window of one run meets the handler of another.
 #pragma once
 
 #include "fuzz/search/survey.h"
@@ -6,14 +6,22 @@
 namespace micafuzz {
 
 struct Cues {
-  // A message after which the firmware opens a window.
-  struct Opener {
+  struct Message {
     static constexpr u8 kRadio = kMostSerialPorts;
 
     u8 port = 0;  // or kRadio
     Bytes bytes;
-    Cycle lead = 0;  // from its start to the window
+    Cycle lead = 0;  // from its start to what it brings about
+  };
+  // A message after which the firmware opens a window.
+  struct Opener {
+    Message message;
     Gap gap;
+  };
+  // One that leads the handler which receives it some way.
+  struct Raiser {
+    Message message;
+    Observations::Way way;  // without events
   };
   struct Place {
     u16 node;  // the first with that image
@@ -34,11 +42,10 @@ struct Cues {
   void learn(const Observations& observations, TestCase& test, const TestCase& given, u16 node, u16 accountedNode);
   void add(const Cues& other);
 
-  std::map<Place, Opener> openers;       // the shortest for each
-  std::map<Writer, std::set<u8>> bytes;  // on which a receiver's handler has stored to the address
-
- private:
-  void add(Place place, const Opener& opener);
+  // The shortest for each.
+  std::map<Place, Opener> openers;
+  std::map<std::pair<u16, u64>, Raiser> raisers;  // by node, and by the way's key
+  std::map<Writer, std::set<u8>> bytes;           // on which a receiver's handler has stored to the address
 };
 
 }  // namespace micafuzz

@@ -69,18 +69,14 @@ bool mustMeetInTheEnd(const Observations& observations, const WindowGroup& windo
          !std::ranges::all_of(windows, followsSource);
 }
 
-std::vector<Meeting> findMeetings(const Observations& observations, const WindowGroup& windows,
-                                  const Observations::Way& way, bool mayHold, bool mayDrift, u64 choices,
-                                  Random& random) {
-  const auto canMove = [&](const InterruptEvent& event) {
-    return event.latest() > event.due && (mayHold || event.isFromOutside());
-  };
+Meetings findMeetings(const Observations& observations, const WindowGroup& windows, const Observations::Way& way,
+                      bool mayHold, bool mayDrift, u64 choices, Random& random) {
   const auto timeOf = [&](u32 window) { return observations.windows[window].time; };
   // The event waits for a window that comes after it. One that the event itself brings about would wait too.
   const auto eventWaits = [&](bool mayBeItsOwn) {
     return firstAmong(way.events, choices, random, [&](u32 index) -> std::optional<Meeting> {
       const InterruptEvent& event = observations.events[index];
-      if (!canMove(event)) return std::nullopt;
+      if (!event.canWait(mayHold)) return std::nullopt;
       auto next = std::ranges::upper_bound(windows, event.due, {}, timeOf);
       for (; next != windows.end() && observations.windows[*next].time < event.latest(); ++next) {
         const Observations::Window& window = observations.windows[*next];
@@ -89,50 +85,15 @@ std::vector<Meeting> findMeetings(const Observations& observations, const Window
       return std::nullopt;
     });
   };
-  // The window waits for an event that comes after it.
-  const auto windowWaits = [&](u32 index) -> std::optional<Meeting> {
-    const Observations::Window& window = observations.windows[index];
-    if (window.trigger == Observations::kNoEvent || !canMove(observations.events[window.trigger])) return std::nullopt;
-    const InterruptEvent& trigger = observations.events[window.trigger];
-    const auto next = std::ranges::find_if(std::ranges::lower_bound(way.events, window.trigger + 1), way.events.end(),
-                                           [&](u32 each) { return observations.events[each].due >= window.time; });
-    if (next == way.events.end()) return std::nullopt;
-    const InterruptEvent& event = observations.events[*next];
-    const Cycle exact = trigger.firedAt + (event.due - window.time);
-    if (exact > trigger.latest()) return std::nullopt;
-    // Code that polls starts a few cycles sooner or later, so if it can, the event waits a little for it.
-    const bool probes = canMove(event) && event.vector != trigger.vector;
-    const Cycle slack = probes ? std::min({kSlack, trigger.latest() - exact, (event.latest() - event.due) / 2}) : 0;
-    return Meeting{event, event.due + slack, &trigger, exact + slack, slack > 0};
-  };
-  // What starts a device waits, as a timer does that starts a conversion.
-  const auto starterWaits = [&](u32 index) -> std::optional<Meeting> {
-    const Observations::Window& window = observations.windows[index];
-    const auto after =
-        std::ranges::lower_bound(way.events, window.time, {}, [&](u32 each) { return observations.events[each].due; });
-    if (after == way.events.begin()) return std::nullopt;
-    InterruptEvent event = observations.events[*(after - 1)];
-    if (!event.starter || event.starter == window.trigger || !canMove(event) || event.period < 4 * kSlack)
-      return std::nullopt;
-    const InterruptEvent& starter = observations.events[*event.starter];
-    const Cycle delay = window.time - event.due - std::min(window.time - event.due, kSlack);
-    if (starter.vector == event.vector || !canMove(starter) || starter.firedAt + delay > starter.latest())
-      return std::nullopt;
-    event.due += delay;
-    event.period -= kSlack;  // it may come due a little sooner than that
-    return Meeting{event, window.time, &starter, starter.firedAt + delay};
-  };
   // The loop that the event broke into goes on while it waits, and may pass the window again.
   const auto loopGoesOn = [&](u32 index) -> std::optional<Meeting> {
     const InterruptEvent& event = observations.events[index];
     const auto after = std::ranges::upper_bound(windows, event.due, {}, timeOf);
-    if (event.woke || !canMove(event) || after == windows.begin()) return std::nullopt;
+    if (event.woke || !event.canWait(mayHold) || after == windows.begin()) return std::nullopt;
     if (observations.windows[*(after - 1)].trigger + 1 != index) return std::nullopt;
     return Meeting{event, event.due};
   };
-  if (const std::optional<Meeting> meeting = eventWaits(false)) return {*meeting};
-  std::optional<Meeting> byTrigger = firstAmong(windows, choices, random, windowWaits);
-  if (!byTrigger) byTrigger = firstAmong(windows, choices, random, starterWaits);
+  if (const std::optional<Meeting> meeting = eventWaits(false)) return {{*meeting}, true};
   // In firmware that never sleeps, a window after an event may come of it, or may have come anyway.
   std::optional<Meeting> byEvent = eventWaits(true);
   if (!byEvent) byEvent = firstAmong(way.events, choices, random, loopGoesOn);
@@ -143,10 +104,10 @@ std::vector<Meeting> findMeetings(const Observations& observations, const Window
   const std::optional<Meeting> byDrift =
       mayHold && mayDrift ? firstAmong(way.events, choices, random, sourceDrifts) : std::nullopt;
   std::vector<Meeting> meetings;
-  for (const std::optional<Meeting>& meeting : {byTrigger, byEvent, byDrift}) {
+  for (const std::optional<Meeting>& meeting : {byEvent, byDrift}) {
     if (meeting) meetings.push_back(*meeting);
   }
-  return meetings;
+  return {meetings, false};
 }
 
 }  // namespace micafuzz

@@ -37,8 +37,9 @@ Pairing::Pairing(Runner& runner, const Batch& batch, const Observations& observa
     const Observations::Window& window = firstOf(group);
     if (window.kind == Observations::Window::Kind::Access)
       groupsByResource_.emplace(Footprint::resourceOf(chip_, window.gap.address), &group);
-    if (window.kind == Observations::Window::Kind::DeepStack && stackIsTight)
-      lowestSp_ = std::min(lowestSp_.value_or(window.sp), window.sp);
+    if (window.kind != Observations::Window::Kind::DeepStack || !stackIsTight) continue;
+    u16& lowest = lowestSps_.try_emplace(window.context, window.sp).first->second;
+    lowest = std::min(lowest, window.sp);
   }
 }
 
@@ -48,8 +49,12 @@ Risk Pairing::riskOf(const Observations::Window& window, const Intruder& intrude
     return Risk::None;
   const Risk risk = micafuzz::riskOf(window, *intruder.way, chip_);
   if (risk != Risk::Remote) return risk;
-  if (window.kind == Observations::Window::Kind::DeepStack)
-    return !lowestSp_ ? risk : window.sp <= *lowestSp_ ? Risk::Shaped : Risk::Conflict;
+  if (window.kind == Observations::Window::Kind::DeepStack) {
+    const auto lowest = lowestSps_.find(window.context);
+    return lowestSps_.empty()                                          ? risk
+           : lowest == lowestSps_.end() || window.sp <= lowest->second ? Risk::Shaped
+                                                                       : Risk::Conflict;
+  }
   return intruder.way == slowest_ && ofOthers_.at(window.gap.address) != 0 ? Risk::Delay : risk;
 }
 
@@ -61,7 +66,8 @@ Pair::Keys Pairing::keysOf(const Observations::Window& window, const Intruder& i
   const u64 how = mix(node_, intruder.isNew, intruder.waker.value_or(RESET_vect), risk);
   const u64 state = mix(how, candidate.salt, candidate.addsNoise);
   const bool isDeep = window.kind == Observations::Window::Kind::DeepStack;
-  const u64 variable = isDeep ? window.sp : accountedAddressOf(layout_, gap.address);
+  const u64 variable = isDeep ? mix(window.sp, window.context, risk == Risk::Shaped ? candidate.salt : 0)
+                              : accountedAddressOf(layout_, gap.address);
   return {mix(how, gap.pc, gap.sequelPc, gap.nextPartPc, variable, deedsIn(window, *intruder.way)),
           risk == Risk::Remote ? mix(state, gap.pc, intruder.way->vector) : mix(state, window.key, intruder.key)};
 }

@@ -65,8 +65,8 @@ class Pairing {
   std::multimap<u16, const WindowGroup*> groupsByResource_;
   std::vector<Intruder> intruders_;
   const Observations::Way* slowest_ = nullptr;
-  Footprint ofOthers_;           // than the slowest
-  std::optional<u16> lowestSp_;  // if the stack is tight
+  Footprint ofOthers_;               // than the slowest
+  std::map<Vector, u16> lowestSps_;  // by context, if the stack is tight
   std::vector<Pair> pairs_;
 };
 

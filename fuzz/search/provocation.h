@@ -5,9 +5,9 @@
 
 namespace micafuzz {
 
-// The new case, and the stretch of it to look at. `observations` are of the candidate's run, and `freeWays` as for a
+// A few new cases, each with the stretch to look at. `observations` are of the candidate's run, and `freeWays` as for a
 // Pairing.
-std::optional<Candidate> provoke(Runner& runner, const Candidate& candidate, const Observations& observations,
-                                 const std::map<Vector, Observations::Way>& freeWays);
+std::vector<Candidate> provoke(Runner& runner, const Candidate& candidate, const Observations& observations,
+                               const std::map<Vector, Observations::Way>& freeWays);
 
 }  // namespace micafuzz

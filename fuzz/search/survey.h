@@ -34,9 +34,9 @@ struct Observations {
   struct Way {
     Vector vector = RESET_vect;
     Footprint footprint;
-    std::vector<u32> events;
+    std::vector<u32> events{};
     Cycle longest = 0;
-    std::set<u16> threadsSps;  // if it switches threads: where SP has been in their turns
+    std::set<u16> threadsSps{};  // if it switches threads: where SP has been in their turns
   };
   struct Strike {
     Cycle time;

@@ -14,7 +14,8 @@ constexpr std::size_t kBatchesPerRound = 32;
 constexpr std::size_t kBatchesPerJob = 4;
 // Coverage has stopped growing after so many runs, and as many again as it took to get there.
 constexpr u64 kRunsWithoutGrowth = 2000;
-constexpr u64 kSweepBatches = 4;  // a sweep may take so many, as long as it has new windows
+constexpr u64 kRunsOfGlance = 16;  // at what follows a strike that has reached something new
+constexpr u64 kSweepBatches = 4;   // a sweep may take so many, as long as it has new windows
 constexpr std::size_t kMostCandidates = 512;
 constexpr std::size_t kMostMotesOfAnImage = 4;
 constexpr unsigned kMostPlacements = 3;  // each in a window of its own
@@ -68,7 +69,11 @@ constexpr Cycle kShortestDelay = 256;
 constexpr std::size_t kMostInstances = 48;
 constexpr Cycle kSlack = 256;
 constexpr std::size_t kLongestDrift = 64;  // events
-constexpr unsigned kTriesOfProvocation = 4;
+constexpr std::size_t kLongestChain = 8;   // of events, each of which has started the next
+constexpr unsigned kRunsOfCourse = 5;
+constexpr Cycle kLongestPoll = 32;
+constexpr unsigned kTriesOfProvocation = 6;
+constexpr std::size_t kProvocationsOfBatch = 4;
 constexpr u64 kEventsUntilCarry = 260;
 // What comes later than this after a message has other causes.
 constexpr Cycle kLongestLead = 1 << 20;

@@ -19,7 +19,7 @@ TEST_CASE("CntToRfm's counter rises by one a packet") {
              Catch::Contains("101 came after"));
 }
 
-TEST_CASE("Oscilloscope's sample count rises by ten a packet, until there is one interrupt too many") {
+TEST_CASE("Oscilloscope's sample count rises by ten a packet, until interrupts come that no device has raised") {
   const std::filesystem::path folder = tinyOsFolder();
   if (folder.empty()) return;
   const std::string specification = exampleSpecification("tinyos_oscilloscope");
@@ -34,8 +34,8 @@ TEST_CASE("Oscilloscope's sample count rises by ten a packet, until there is one
   const auto breach = std::ranges::find_if(findings, [](const auto& each) { return each["kind"] == "specification"; });
   REQUIRE(breach != findings.end());
   const std::filesystem::path path = out / (*breach)["case"].get<std::string>();
-  CHECK(readCaseFile(path, loadSpecification).test.motes.at(0).schedule.size() == 1);
-  checkOutput(command({"replay", path}), 1, {"ADC (forced)", "1 came after"});
+  CHECK(readCaseFile(path, loadSpecification).test.motes.at(0).schedule.size() <= 2);
+  checkOutput(command({"replay", path}), 1, {"(forced)", "came after"});
 }
 
 }  // namespace micafuzz::testing

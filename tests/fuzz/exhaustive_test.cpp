@@ -62,6 +62,15 @@ TEST_CASE("held events reach into a range of time, and a search that is cut shor
   CHECK_FALSE(search(options).status.exhaustive->isComplete);
 }
 
+TEST_CASE("a handler between the halves of an address's sum makes no overrun") {
+  CampaignOptions options;
+  options.given = caseOf({firmware("idioms/shared_filler")}, "time 20ms");
+  options.exhaustive = {1, 0, 0, options.given.duration, {}};
+  const Result result = search(options);
+  CHECK(result.status.exhaustive->isComplete);
+  CHECK(kindsOf(result).empty());
+}
+
 TEST_CASE("a long scope has one schedule for each instruction too") {
   const std::string rounds =
       R"(asm volatile("ldi r24, lo8(10000)\n ldi r25, hi8(10000)\n 1: sbiw r24, 1\n brne 1b" ::: "r24", "r25");)";

@@ -37,7 +37,7 @@ TEST_CASE("each race is clean when undisturbed, and is found as the kind that it
   WatchedTrial trial(given, {}, Engine::Fast, {});
   CHECK_FALSE(principalFailure(trial.judge(given, {0, 0}, true), ""));
 
-  CampaignOptions options = optionsFor(given, 20'000);
+  CampaignOptions options = optionsFor(given, 2000);
   options.failures = 1;
   const Result result = search(options);
   REQUIRE_THAT(kindsOf(result), Catch::Matches(kind[1]));

@@ -138,6 +138,57 @@ TEST_CASE("a message that reads a count is sent just when the count carries") {
   checkFound(bareCase(source, "", "100ms"), "torn-read", 5000);
 }
 
+TEST_CASE("a conversion that another has started is brought to a window by the tick that started the first") {
+  // Neither conversion can wait long enough, and the window's own tick comes too late to be of use.
+  const std::string source = R"(
+    volatile uint8_t samples, due;
+    ISR(TIMER1_COMPA_vect) { ADMUX = 1; ADCSRA = 0xCE; }
+    ISR(ADC_vect) { if (ADMUX == 1) { ADMUX = 2; ADCSRA = 0xCE; } else samples++; }
+    ISR(INT4_vect) { due = 1; }
+    int main(void) {
+      UBRR0L = 3; UCSR0B = _BV(TXEN0); EICRB = _BV(ISC41); EIMSK = _BV(INT4);
+      OCR1A = 59999; TCCR1B = _BV(WGM12) | 1; TIMSK = _BV(OCIE1A); sleep_enable();
+      for (;;) {
+        cli();
+        while (!due) { sei(); sleep_cpu(); cli(); }
+        due = 0; sei();
+        GUARD; uint8_t taken = samples; samples = 0; sei();
+        UDR0 = taken;
+      }
+    })";
+  const std::string pulse = "10ms\npin 0 PE4 1\npin 150000 PE4 0";
+  checkFound(bareCase(source, "", pulse), "lost-update");
+  checkClean(bareCase(source, "cli()", pulse));
+}
+
+TEST_CASE("a timer's work is brought to the one byte of a radio message that conflicts with it") {
+  const std::string source = R"(
+    #include "firmware/runtime/cc1000.c"
+    volatile uint8_t marks, due, last;
+    ISR(SPI_STC_vect) { const uint8_t byte = SPDR; marks += byte == 0xFF && last != 0xFF; last = byte; }
+    ISR(TIMER1_COMPA_vect) { due = 1; }
+    int main(void) {
+      UBRR0L = 3; UCSR0B = _BV(TXEN0);
+      cc1000_init(); cc1000_receive(); SPCR = _BV(SPIE) | _BV(SPE);
+      OCR1A = 7199; TCCR1B = _BV(WGM12) | 4; TIMSK = _BV(OCIE1A); sleep_enable();
+      for (;;) {
+        cli();
+        while (!due) { sei(); sleep_cpu(); cli(); }
+        due = 0; sei();
+        GUARD; uint8_t taken = marks; marks = 0; sei();
+        UDR0 = taken;
+      }
+    })";
+  const auto withGuard = [&](const std::string& guard, const std::string& traffic) {
+    return caseOf({programCase(source, {"-DGUARD=" + guard, "-I" + inSource("").string()}).motes[0].image},
+                  "time 1s\n" + traffic);
+  };
+  const std::string traffic = GENERATE("radio 100ms ffff 08 7d 01 00", "");
+  INFO(traffic);
+  checkFound(withGuard("", traffic), "lost-update", 2000);
+  checkClean(withGuard("cli()", traffic));
+}
+
 TEST_CASE("an exhaustive search holds an event that came due just before its stretch") {
   const std::string source = R"(
     volatile uint8_t stage;

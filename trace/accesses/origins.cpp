@@ -52,16 +52,17 @@ void Origins::setConstant(const CpuState& cpu, u8 d) {
 
 // avr-gcc adds an array's address to an index with SUBI and SBCI, or loads it and adds the index to that.
 void Origins::followPointer(const Instruction& instruction, const Origin& operand, Origin& result) {
+  result.subtracted.reset();
   if (instruction.op == Op::Add && (result.base == 0) != (operand.base == 0)) {
     result.indexed = result.indexed || operand.indexed || (result.base != 0 ? result : operand).constant;
     result.base |= operand.base;
   } else if (instruction.op == Op::Sub && instruction.immediate) {
-    subtractedLast_ = low(instruction.k);
+    result.subtracted = low(instruction.k);
   } else if (instruction.op == Op::Sbc && instruction.immediate && bit(instruction.d, 0)) {
-    if (const u16 base = ifInSram(-word(low(instruction.k), subtractedLast_)); base != 0) {
-      bytes_[instruction.d - 1U].base = base;
-      bytes_[instruction.d - 1U].indexed = true;
-    }
+    Origin& lowByte = bytes_[instruction.d - 1U];
+    const u16 base = lowByte.subtracted ? ifInSram(-word(low(instruction.k), *lowByte.subtracted)) : u16{0};
+    lowByte.base = base != 0 ? base : lowByte.base;
+    lowByte.indexed |= base != 0;
   } else {
     result.base = 0;
   }

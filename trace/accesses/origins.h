@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "core-avr/cpu_state.h"
@@ -21,9 +22,10 @@ struct DataStep {
 };
 
 struct Origin {
-  std::array<u16, 3> sources{};  // the shared bytes that this routine loaded to compute it; else 0
-  u16 base = 0;                  // of a pointer's low byte: the address constant that it was made from
-  bool indexed = false;          // something variable was added to `base`
+  std::array<u16, 3> sources{};    // the shared bytes that this routine loaded to compute it; else 0
+  u16 base = 0;                    // of a pointer's low byte: the address constant that it was made from
+  std::optional<u8> subtracted{};  // by the SUBI that made it. A handler may come between that and its SBCI
+  bool indexed = false;            // something variable was added to `base`
   bool constant = false;
   u8 marks = 0;  // they pass to all that is computed from it
 
@@ -61,7 +63,6 @@ class Origins {
   unsigned pageShift_;  // 64 pages cover them
   u64 usedPages_ = 0;   // a bit for each: only they need clearing
   Origin flags_;
-  u8 subtractedLast_ = 0;
 };
 
 }  // namespace micafuzz

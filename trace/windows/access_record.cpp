@@ -74,8 +74,13 @@ bool AccessRecord::loadsSp(const LoggedStep& step) const {
          !program_.at(step.pc).resizesFrame;
 }
 
-inline bool AccessRecord::mayChangeOwner(const LoggedStep& step) const {
-  return step.kind >= LoggedStep::Return || step.address == SPL || step.address == SPH || startsTask(step);
+// This loop sees every step of a watched run, so it keeps all that it needs in registers.
+AccessRecord::Index AccessRecord::nextThatMayChangeOwner(Index from) const {
+  const std::span<const u8> roles = scheduler_.roles;
+  const LoggedStep* found = std::find_if(steps_.data() + from, steps_.data() + size(), [roles](const LoggedStep& step) {
+    return step.kind >= LoggedStep::Return || low16(step.address - SPL) <= SPH - SPL || startsTask(roles, step);
+  });
+  return static_cast<Index>(found - steps_.data());
 }
 
 bool AccessRecord::endsRun(const LoggedStep& step) const {
@@ -101,9 +106,8 @@ void AccessRecord::findOwners() {
     for (Open& each : open) each.intrusion.isCompound = true;
   };
   const std::span<const LoggedStep> steps(steps_.data(), size());
-  for (Index index = 0; index < steps.size(); ++index) {
+  for (Index index = nextThatMayChangeOwner(0); index < steps.size(); index = nextThatMayChangeOwner(index + 1)) {
     const LoggedStep& step = steps[index];
-    if (!mayChangeOwner(step)) continue;
     Owner owner = stretches_.back().owner;
     if (step.kind == LoggedStep::Interrupt) {
       isStruck_[owner.run] = isStruck_[owner.run] || index != runStart;

@@ -67,10 +67,7 @@ class AccessRecord {
   // Internal SRAM as it was before a step, but for what has been pushed since.
   std::span<const u8> memoryBefore(Index index) const;
   bool loadsSp(const LoggedStep& step) const;
-  bool startsTask(const LoggedStep& step) const {
-    constexpr u8 kStartsTask = Scheduler::DispatchCall | Scheduler::PopDispatch;
-    return step.pc < scheduler_.roles.size() && (scheduler_.roles[step.pc] & kStartsTask) != 0;
-  }
+  bool startsTask(const LoggedStep& step) const { return startsTask(scheduler_.roles, step); }
   // An access to a device, or to memory that is not known to be a frame on the stack in use.
   bool mayBeShared(const LoggedStep& step) const {
     if (!step.isAccess()) return false;
@@ -96,7 +93,10 @@ class AccessRecord {
   void slide();
   void tellUpTo(Index end, const Reader& reader);
   void findOwners();
-  bool mayChangeOwner(const LoggedStep& step) const;
+  static bool startsTask(std::span<const u8> roles, const LoggedStep& step) {
+    return step.pc < roles.size() && (roles[step.pc] & (Scheduler::DispatchCall | Scheduler::PopDispatch)) != 0;
+  }
+  Index nextThatMayChangeOwner(Index from) const;
   bool endsRun(const LoggedStep& step) const;
   void sort();
 

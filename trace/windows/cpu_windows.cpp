@@ -68,11 +68,12 @@ void findDeadFrame(const Encounter& at, std::vector<Window>& windows) {
   const auto [strike, resumption, isCompound] = at.intrusion;
   const u16 sp = at.strike().sp;
   if (isCompound || sp < at.program.staticEnd()) return;
-  const auto hitsFrame = [&](Encounter::Index each) {
-    return at.record[each].address > sp && at.record[each].address <= at.chip.RAMEND && at.is(each, LoggedStep::Store);
+  const auto hitsFrame = [sp, RAMEND = at.chip.RAMEND](const LoggedStep& step) {
+    return step.address > sp && step.address <= RAMEND && step.kind == LoggedStep::Store;
   };
-  Encounter::Index store = strike + 1;
-  while (store < resumption && !hitsFrame(store)) ++store;
+  const std::span<const LoggedStep> steps = at.record.stepsUpTo(resumption);
+  const auto store =
+      static_cast<Encounter::Index>(std::find_if(steps.begin() + strike + 1, steps.end(), hitsFrame) - steps.begin());
   if (store == resumption) return;
   const u16 target = at.record[store].address;
   const std::vector<Encounter::Index> pointers = pointersBehind(at, store);

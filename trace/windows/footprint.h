@@ -29,6 +29,7 @@ class Footprint {
   Footprint() = default;
   Footprint(const VariableLayout& layout, std::span<const Encounter::Touch> touches);
   void add(const Footprint& other);
+  void add(u16 address, u8 deeds);
 
   std::span<const Byte> bytes() const { return bytes_; }
   u8 at(u16 address) const;
@@ -38,8 +39,6 @@ class Footprint {
   static u64 bitOf(u16 address) { return u64{1} << address % 64; }
 
  private:
-  void add(u16 address, u8 deeds);
-
   std::vector<Byte> bytes_;  // by address
 };
 

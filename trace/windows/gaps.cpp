@@ -26,8 +26,7 @@ Gap::Fit Gap::fitOfParts(const Footprint& intruder) const {
   const u64 stored = intruder.around(address, Footprint::Stores | Footprint::Spoils);
   const u64 loaded = stores ? intruder.around(address, Footprint::Loads) : 0;
   if (!spans(stored | loaded)) return Fit::None;
-  const u64 harmful =
-      stores ? stored | (loaded & changed) : intruder.around(address, Footprint::Changes | Footprint::Spoils);
+  const u64 harmful = intruder.around(address, Footprint::Changes | Footprint::Spoils) | ((stored | loaded) & changed);
   return spans(harmful) ? Fit::Exact : Fit::WithOtherValues;
 }
 
