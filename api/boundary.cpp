@@ -30,12 +30,12 @@ TestCase testCaseOf(const Setup& setup) {
   BoardChoice asked;
   if (!setup.board.empty()) asked.board = parseBoard(setup.board);
   if (!setup.mcu.empty()) asked.chip = &chipNamed(setup.mcu);
-  TestCase test = newTestCase(asked, setup.firmware, {"scenario", setup.scenario, std::filesystem::path()});
+  TestCase test = newTestCase(asked, setup.firmware, {"scenario", setup.scenario, std::filesystem::path(), kLua});
   if (test.motes.empty()) throw InputError("the setup names no firmware");
   if (setup.time) test.duration = cyclesOf(*setup.time, test.clock);
   if (test.duration == kNever) test.duration = kDefaultSeconds * test.clock.hz;
   if (!setup.specification.empty()) {
-    test.specification = loadSpecification(setup.specification, readFile(setup.specification), test);
+    test.specification = readSpecificationFile(setup.specification, test);
   } else if (!test.steps.empty()) {
     throw InputError("the scenario has steps, so the setup needs its specification");
   }

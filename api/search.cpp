@@ -84,8 +84,7 @@ FuzzResult fuzz(const Setup& setup, const FuzzOptions& options) {
 
 std::optional<Finding> replay(const std::filesystem::path& caseFile) {
   const std::optional<micafuzz::Finding> found = throwingError([&] {
-    return micafuzz::replay(renewed(readCaseFile(caseFile, loadSpecification), Engine::Fast).current, Engine::Fast)
-        .finding;
+    return micafuzz::replay(renewed(readCaseFile(caseFile, kLua), Engine::Fast).current, Engine::Fast).finding;
   });
   return found && !found->isWarning() ? std::optional(publishedFinding(*found, caseFile)) : std::nullopt;
 }

@@ -44,7 +44,7 @@ void printVerdict(const Verdict& verdict) {
 }  // namespace
 
 Renewal readStoredCase(const Arguments& arguments, const std::filesystem::path& path) {
-  CaseFile stored = readCaseFile(path, loadSpecification);
+  CaseFile stored = readCaseFile(path, kLua);
   // Under another specification, the stored failure is not what is asked for.
   if (arguments.has("spec") && stored.failureKind == "specification") return {std::move(stored)};
   return renewed(std::move(stored), readEngine(arguments));
@@ -92,7 +92,7 @@ Verdict CaseSuite::judge(const std::filesystem::path& path) const {
     TestCase later = withFirmware(stored.test, options_.firmware);
     // A specification knows the addresses of the images that it was loaded for.
     if (const SharedSpecification own = later.specification; own && later != stored.test && !arguments_.has("spec"))
-      later.specification = loadSpecification(own->name(), own->text(), later);
+      later.specification = loadSpecification(own->source(), later);
     readSpecification(arguments_, later);
     if (options_.firmware.empty()) stored.test = later;
     verdict = options_.firmware.empty() ? replayVerdict(stored, options_.engine) : recheck(stored, later, options_);

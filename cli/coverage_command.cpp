@@ -31,7 +31,7 @@ bool holdsCases(const std::string& operand) {
 std::vector<CaseSource> storedCases(const std::filesystem::path& operand) {
   std::vector<CaseSource> cases;
   for (const auto& path : std::filesystem::is_directory(operand) ? caseFilesUnder(operand) : std::vector{operand}) {
-    cases.push_back({path, [path] { return readCaseFile(path, loadSpecification); }});
+    cases.push_back({path, [path] { return readCaseFile(path, kLua); }});
   }
   if (std::optional<StoredCampaign> found = readCampaign(operand)) {
     const auto campaign = std::make_shared<const StoredCampaign>(*std::move(found));

@@ -165,7 +165,7 @@ ExitStatus exploreEnvironment(const Arguments& arguments, const TestCase& test) 
   return concludeExploration(arguments, stepper, test);
 } catch (const InputError& error) {
   if (!std::string_view(error.what()).starts_with("spec:")) throw;
-  throw InputError(inFile(test.specification->name(), error.what()));
+  throw InputError(luaSpecificationOf(test).inFile(error.what()));
 }
 
 }  // namespace

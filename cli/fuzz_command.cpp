@@ -20,6 +20,7 @@
 #include "sched/cancellation.h"
 #include "sched/files/case_file.h"
 #include "sched/files/units.h"
+#include "sched/lua_tests.h"
 #include "spec/load.h"
 
 namespace micafuzz {
@@ -46,6 +47,7 @@ void printFindings(const Report& report, const CampaignStatus& status) {
     const Finding& finding = entry->finding;
     printResult(fmt::format("{} {} (assumes {})", coloured(Colour::Red, "failure:"), finding.failure.kind,
                             nameOf(finding.test.level)));
+    if (const Specification::Test* test = testRunBy(finding.test)) printResult("  in the test \"" + test->name + '"');
     for (const std::string& line : storyLines(finding.story, finding.test)) printResult(line);
     printResult(fmt::format("  case: {}\n", caseOf(entry)));
   }

@@ -63,6 +63,7 @@ std::optional<ExhaustiveScope> readExhaustive(const Arguments& arguments, const 
 
 void declareCampaignOptions(Arguments& arguments) {
   declareTestCase(arguments);
+  declareTestChoice(arguments);
   arguments.declare("budget", "TIME", "wall time to search (default: 30s, unless another option ends it)");
   arguments.declare("runs", "N", "number of runs; with --seed the findings then repeat exactly");
   arguments.declare("max-failures", "N", "stop when this many failures have been found");
@@ -121,6 +122,7 @@ CampaignOptions readCampaignOptions(const Arguments& arguments, unsigned default
   settleSeeds(options);
   if (options.mutatesMessages && !arguments.has("mutate-messages"))
     printNote("a seed has other messages for a line than the case, so the case's own are mutated too");
+  takeTests(options, arguments.text("test").value_or(""));
   options.pinRate = arguments.integer("pin-rate", 1, kFastestPinRate);
   options.engine = readEngine(arguments);
   options.seed = static_cast<u64>(arguments.integer("seed", 0, kLargest).value_or(1));

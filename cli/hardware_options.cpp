@@ -51,6 +51,9 @@ void declareBoard(Arguments& arguments) {
 
 void declareHardware(Arguments& arguments) {
   declareBoard(arguments);
+  arguments.declareRepeatable(
+      "part", "\"KIND KEY=VALUE...\"",
+      "wire a part to the first mote, as in \"24c256 address=0x50\"; `micafuzz parts` lists them");
   arguments.declareRepeatable("adc", "CHANNEL=VALUE",
                               "an analog input of every mote: 1=677 is a reading, 1=1.5V a voltage; also AIN0, AIN1, "
                               "AREF, VCC and an Arduino's A0");

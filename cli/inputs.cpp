@@ -68,9 +68,13 @@ unsigned readJobs(const Arguments& arguments, unsigned fallback) {
 
 void declareSpecification(Arguments& arguments, const char* meaning) { arguments.declare("spec", "FILE", meaning); }
 
+void declareTestChoice(Arguments& arguments) {
+  arguments.declare("test", "NAME", "with --spec: only the tests that have this in their name");
+}
+
 void readSpecification(const Arguments& arguments, TestCase& test) {
   if (const auto file = arguments.text("spec")) {
-    test.specification = loadSpecification(*file, readFile(*file), test);
+    test.specification = readSpecificationFile(*file, test);
     for (const std::string& warning : test.specification->warnings()) printNote("warning: " + warning);
   } else if (!test.specification && !test.steps.empty()) {
     throw InputError("the scenario has steps, so it needs its specification; give --spec");
@@ -88,7 +92,9 @@ TestCase readTestCase(const Arguments& arguments, std::optional<Cycle> defaultDu
   readMoteCount(arguments, firmware);
   const std::string scenario = arguments.text("scenario").value_or("");
   const std::string text = arguments.has("scenario") ? readFile(scenario) : "";
-  TestCase test = newTestCase(asked, firmware, {scenario, text, std::filesystem::path(scenario).parent_path()});
+  const std::vector<std::string> parts = arguments.all("part", [](const std::string& each) { return each; });
+  TestCase test =
+      newTestCase(asked, firmware, {scenario, text, std::filesystem::path(scenario).parent_path(), kLua, parts});
   warnOfFirmware(test);
   if (test.motes.empty()) throw InputError("name at least one firmware file; see --help");
   if (const auto file = arguments.text("schedule")) {
@@ -100,6 +106,7 @@ TestCase readTestCase(const Arguments& arguments, std::optional<Cycle> defaultDu
   if (arguments.text("time") == std::to_string(test.duration) && test.duration <= kMostSecondsMistaken)
     printNote(fmt::format("warning: --time {0} means {0} cycles; for seconds write {0}s", test.duration));
   readMoteOptions(arguments, test);
+  std::ranges::for_each(test.motes, checkInputsAgainstParts);
   readNetwork(arguments, test);
   readSpecification(arguments, test);
   test.sort();
@@ -127,7 +134,7 @@ std::vector<u16> readWatch(const Arguments& arguments, const TestCase& test) {
 void declareComparison(Arguments& arguments) {
   arguments.declare("tolerance", "TIME|any", "how far the times of matching events may differ (default: 0)");
   arguments.declare("channels", "LIST",
-                    "what to compare: led, uart, uart0 to uart3, radio, spi, twi, io, reset, end (default: all)");
+                    "what to compare: led, uart, uart0 to uart3, radio, spi, twi, part, io, reset, end (default: all)");
 }
 
 ComparisonRules readComparison(const Arguments& arguments, Clock clock) {

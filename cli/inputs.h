@@ -19,6 +19,7 @@ void declareTestCase(Arguments& arguments);
 TestCase readTestCase(const Arguments& arguments, std::optional<Cycle> defaultDuration = std::nullopt);
 
 void declareSpecification(Arguments& arguments, const char* meaning);
+void declareTestChoice(Arguments& arguments);
 void readSpecification(const Arguments& arguments, TestCase& test);
 
 std::optional<Cycle> readTime(const Arguments& arguments, const std::string& option, Clock clock);

@@ -23,6 +23,9 @@ constexpr auto kCommands = std::to_array<Command>({
      {"main.elf --time 2s --watch PORTA",
       "sender.elf receiver.elf --time 5s --adc 1=677",
       "main.elf --board bare --clock 16MHz --time 1s --uart0 -"}, runCommand},
+    {"test", "FIRMWARE...", "Run a specification's tests, each from a fresh boot.",
+     {"main.elf --spec tests.lua",
+      "main.elf --spec tests.lua --test boots --junit results.xml"}, testCommand},
     {"fuzz", "FIRMWARE...", "Search interrupt schedules for failures.",
      {"main.elf --time 2s --budget 1min",
       "main.elf --time 2s --runs 200 --junit results.xml --sarif results.sarif",
@@ -43,13 +46,16 @@ constexpr auto kCommands = std::to_array<Command>({
     {"compare", "EXPECTED ACTUAL", "Show the first difference between two recorded traces.",
      {"old.trace new.trace",
       "old.trace new.trace --tolerance 2ms --channels radio,uart"}, compareCommand},
+    {"parts", "[KIND...]", "List the parts that --part can wire, with their keys.",
+     {"ds18b20 hd44780"}, partsCommand},
     {"bench", "[FIRMWARE...]", "Measure simulated MHz and schedules a second, on one core.",
      {"main.elf",
       "main.elf fixed.elf --time 1s --budget 100ms"}, benchCommand},
 });
 // clang-format on
 
-constexpr std::string_view kCommandNames = "run, fuzz, replay, explore, generate, coverage, compare or bench";
+constexpr std::string_view kCommandNames =
+    "run, test, fuzz, replay, explore, generate, coverage, compare, parts or bench";
 
 void printOverview() {
   printResult("micafuzz: a cycle-accurate AVR emulator that fuzzes interrupt schedules\n");

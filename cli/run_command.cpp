@@ -8,11 +8,14 @@
 #include "cli/run_output.h"
 #include "oracle/trial.h"
 #include "sched/cancellation.h"
+#include "sched/files/part_files.h"
+#include "sched/lua_tests.h"
 
 namespace micafuzz {
 
 ExitStatus runCommand(Arguments& arguments) {
   declareTestCase(arguments);
+  declareTestChoice(arguments);
   declareKeep(arguments);
   arguments.declare("seed", "N", "with --spec: seed of its free choices");
   arguments.declare("jobs", "N", "most threads for a network of 20 motes or more (default: one for each core)");
@@ -36,6 +39,14 @@ ExitStatus runCommand(Arguments& arguments) {
   }
 
   TestCase test = readTestCase(arguments, expected ? std::optional(expected->duration()) : std::nullopt);
+  if (arguments.has("test") || (test.isTest() && test.steps.empty())) {
+    const std::vector<TestCase> tests = casesOfTests(test, arguments.text("test").value_or(""));
+    test = tests.front();
+    if (tests.size() > 1)
+      printNote("only the test \"" + testRunBy(test)->name +
+                "\" runs; --test chooses another, and `micafuzz test` runs all");
+  }
+  checkSavedParts(test);
   if (expected) expected->requireSameRegisters(chipsToRecord(test));
   std::vector<u16> watched = readWatch(arguments, test);
   if (expected) std::ranges::copy(expected->watched(), std::back_inserter(watched));
@@ -71,6 +82,7 @@ ExitStatus runCommand(Arguments& arguments) {
   recording.store(trial, live);
   output.finish();
   keepMemories(arguments, trial.subject());
+  saveParts(trial.subject());
 
   const std::optional<Failure> failure = trial.failure();
   const std::optional<Failure> difference = traceFailure();

@@ -12,6 +12,7 @@ enum class Activity : u8 { Running, Sleeping, Waking, Stopped };
 enum class StopReason : u8 {
   None,
   Halted,  // asleep with interrupts off
+  TestPassed,
   Exited,  // all that follow are failures
   Aborted,
   AssertionFailed,
@@ -24,6 +25,7 @@ enum class StopReason : u8 {
   UnhandledInterrupt,
   FlashBusy,
   SpecificationBroken,
+  ProtocolBroken,
 };
 
 struct CpuState {

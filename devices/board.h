@@ -7,18 +7,12 @@
 
 namespace micafuzz {
 
-enum class Slot : u8;
-
-// The parts that are soldered to the chip's pins. As it stands it is the bare board, which has none.
+// What a board has beside its parts. As it stands it is the bare board, which has nothing.
 class Board {
  public:
   virtual ~Board() = default;
 
-  virtual void powerOn() {}
   virtual void portChanged(Port /*port*/) {}
-  virtual void onDue(Slot /*slot*/) {}
-  // Whether a part on the board drives the pin, so that the outside world cannot.
-  virtual bool drivesPin(Pin /*pin*/) const { return false; }
 
   virtual u16 supplyMillivolts() const { return 5000; }
   virtual std::optional<u32> microvoltsAt(unsigned /*channel*/) const { return std::nullopt; }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core-avr/pages.h"
+#include "devices/parts/part_states.h"
 
 namespace micafuzz {
 
@@ -30,6 +31,7 @@ struct BulkState {
   TwiDevices twiDevices;
   // Of another master: SLA+W and the data, or SLA+R and one byte for each that it wants.
   std::list<Bytes> twiTransfers;
+  PartStates parts;
 
   std::optional<u8> takeSpiReply() {
     if (spiReplies.empty()) return std::nullopt;

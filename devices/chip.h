@@ -24,7 +24,7 @@ enum class Slot : u8 {
   Timers, CrystalLatch = Timers + kMostTimers, Synchroniser,
   Usarts, Spi = Usarts + 2 * kMostSerialPorts, SpiSlaveStart, Twi,
   Adc, Eeprom, SelfProgramming, VectorChange, Watchdog, PllLock, UsbFrame, UsbTransfer,
-  SerialFlash, IdChip, Outside  // not on the chip, so a reset leaves them
+  Parts, Outside  // not on the chip, so a reset leaves them
 };
 // clang-format on
 constexpr std::size_t kSlotCount = static_cast<std::size_t>(Slot::Outside) + 1;
@@ -126,6 +126,7 @@ struct ChipState {
   std::array<u8, 1> reserved{};
 };
 
+class Harness;
 class Ports;
 class AnalogInputs;
 
@@ -140,6 +141,7 @@ struct Chip {
   Wiring& wiring;
   Environment& environment;
   Board* board = nullptr;
+  Harness* parts = nullptr;
   Cycle now = 0;  // of the access or event in hand, which need not be the CPU's time
 
   u8& operator[](u16 address) { return cpu.data[address]; }

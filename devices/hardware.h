@@ -7,6 +7,7 @@
 #include "core-avr/chips/fuses.h"
 #include "devices/boards/boards.h"
 #include "devices/clock.h"
+#include "devices/parts/part_setup.h"
 
 namespace micafuzz {
 
@@ -27,6 +28,7 @@ struct Hardware {
   GivenFuses fuses;      // they take precedence over the image's
   u64 serialNumber = 1;  // of the id chip
   IdleConversion idleConversion = IdleConversion::Always;
+  std::vector<SharedPart> parts{};  // beside the board's own
 };
 
 }  // namespace micafuzz

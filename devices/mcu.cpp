@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "devices/external_memory.h"
+#include "devices/parts/harness.h"
 
 namespace micafuzz {
 
@@ -52,7 +53,7 @@ void Mcu::updateEnabled(u16 address) {
     const Slot slot = state_.chip.due.first();
     if (chip_.environment.mayHold && holdBack(slot)) {
       publishDeadline();
-    } else if (slot == Slot::Spi) {
+    } else if (slot == Slot::Spi && !chip_.isSet(layout_.spi.SPCR, MSTR)) {
       state_.spi.onByteDone(chip_);
       settle(layout_.spi.vector);
     } else {
@@ -189,8 +190,11 @@ u8* Mcu::accessExternal(u16 address) {
 }
 
 bool Mcu::isReceiving(unsigned port) const {
-  return isUsb(port) ? state_.usbHost.hasOpenedPort() : hasUsart(port) && state_.usarts[port].isReceiving(chip_);
+  return isUsb(port) ? state_.usbHost.hasOpenedPort() : isLineFree(port) && state_.usarts[port].isReceiving(chip_);
 }
+
+// The mica2's flash shares a pin with USART1, but leaves it alone until it is selected.
+bool Mcu::isLineFree(unsigned port) const { return hasUsart(port) && !chip_.parts->ownsPin(layout_.usarts[port].RXD); }
 
 Cycle Mcu::frameCycles(unsigned port) const {
   return isUsb(port) ? UsbHost::byteCycles(chip_) : hasUsart(port) ? state_.usarts[port].frameCycles(chip_) : 0;
@@ -213,6 +217,11 @@ void Mcu::addTwiTransfer(const Bytes& transfer) {
   if (layout_.twi.TWCR == 0) return;
   chip_.bulk.twiTransfers.push_back(transfer);
   state_.twi.proceed(chip_);
+}
+
+void Mcu::planToHear() {
+  chip_.parts->planToHear();
+  chip_.cpu.deadline = state_.chip.due.earliest();
 }
 
 void Mcu::setOutsideDeadline(Cycle time) {

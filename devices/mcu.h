@@ -94,7 +94,7 @@ class Mcu final : public Bus, private Wiring {
   PinLevels pinLevels(Port port, Cycle time) const;
 
   // The line into a serial port, by its number in ChipDescription::serialPorts. Nothing listens on one that the chip
-  // lacks.
+  // lacks, or that a part has taken.
   bool isReceiving(unsigned port) const;
   Cycle frameCycles(unsigned port) const;
   // From a frame's start bit to its interrupt.
@@ -107,12 +107,19 @@ class Mcu final : public Bus, private Wiring {
   Chip& chip() { return chip_; }
   const Chip& chip() const { return chip_; }
   void setOutsideDeadline(Cycle time);
+  // Another mote may have sent something to a part.
+  void planToHear();
   void startBit(unsigned port, u8 byte);
   void setAnalogInput(unsigned input, u16 value, bool inMillivolts);
   void requestReset(ResetCause cause);
+  // As the pin goes to that level.
+  VectorSet vectorsRaisedBy(Pin pin, bool level) const;
   void addSpiReplies(const Bytes& replies);
   // As in BulkState::twiTransfers.
   void addTwiTransfer(const Bytes& transfer);
+
+  // By port: whether a schedule may hold a received byte back, as if its sender had paused before it.
+  std::array<bool, kMostSerialPorts> senderMayPause{};
 
   // Ways to make an enabled vector's event happen now, from the most to the least lifelike. Each says if it could.
   bool arriveFromOutside(Vector vector);
@@ -208,6 +215,7 @@ class Mcu final : public Bus, private Wiring {
   // mcu_disturbance.cpp
   Upcoming upcoming(Slot slot);
   bool holdBack(Slot slot);
+  bool isLineFree(unsigned port) const;
   bool isFreeInput(Pin pin) const;
 
   const McuLayout& layout_;

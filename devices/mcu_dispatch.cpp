@@ -1,6 +1,7 @@
 // Which peripheral answers for each kind of register, and for each deadline.
 #include "devices/comparator.h"
 #include "devices/mcu.h"
+#include "devices/parts/harness.h"
 
 namespace micafuzz {
 
@@ -105,10 +106,11 @@ constinit const decltype(Mcu::kSlotRows) Mcu::kSlotRows = [] {
         [](Mcu& mcu, unsigned port) { return mcu.state_.usarts[port].upcomingTransmit(mcu.chip_); },
         {Unit::Usart, number},
         Clock::Io};
-    row(receiveSlot(number)) = {
-        [](Mcu& mcu, unsigned port) { mcu.state_.usarts[port].onReceiveDue(mcu.chip_); },
-        [](Mcu& mcu, unsigned port) { return mcu.state_.usarts[port].upcomingReceive(mcu.chip_); },
-        {Unit::Usart, number}};
+    row(receiveSlot(number)) = {[](Mcu& mcu, unsigned port) { mcu.state_.usarts[port].onReceiveDue(mcu.chip_); },
+                                [](Mcu& mcu, unsigned port) {
+                                  return mcu.state_.usarts[port].upcomingReceive(mcu.chip_, mcu.senderMayPause[port]);
+                                },
+                                {Unit::Usart, number}};
   }
   row(Slot::Spi) = {[](Mcu& mcu, unsigned) { mcu.state_.spi.onByteDone(mcu.chip_); },
                     [](Mcu& mcu, unsigned) { return mcu.state_.spi.upcoming(mcu.chip_); },
@@ -144,8 +146,8 @@ constinit const decltype(Mcu::kSlotRows) Mcu::kSlotRows = [] {
                             nullptr,
                             {Unit::Usb},
                             Clock::Io};
-  row(Slot::SerialFlash).serve = [](Mcu& mcu, unsigned) { mcu.chip_.board->onDue(Slot::SerialFlash); };
-  row(Slot::IdChip).serve = [](Mcu& mcu, unsigned) { mcu.chip_.board->onDue(Slot::IdChip); };
+  row(Slot::Parts) = {[](Mcu& mcu, unsigned) { mcu.chip_.parts->onDue(); },
+                      [](Mcu& mcu, unsigned) { return mcu.chip_.parts->upcoming(); }};
   row(Slot::Outside).serve = [](Mcu& mcu, unsigned) { mcu.chip_.environment.applyInputs(mcu.chip_.now); };
   return rows;
 }();

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "devices/mcu.h"
+#include "devices/parts/harness.h"
 
 namespace micafuzz {
 
@@ -17,20 +18,33 @@ bool Mcu::holdBack(Slot slot) {
   if (event.vectors == 0) return false;
   const Cycle until = chip_.environment.holdUntil(event, chip_.now);
   if (until == chip_.now) return false;
-  chip_.dueAt(slot, state_.heldUntil[slot] = until);
-  if (const Unit unit = rowOf(slot).unit; unit.kind == Unit::Timer)
-    state_.timers[unit.number].hold(chip_, until - chip_.now);
+  slot == Slot::Parts ? chip_.parts->hold(until) : chip_.dueAt(slot, state_.heldUntil[slot] = until);
+  const Unit unit = rowOf(slot).unit;
+  if (unit.kind == Unit::Timer) state_.timers[unit.number].hold(chip_, until - chip_.now);
+  if (unit.kind == Unit::Usart && slot == receiveSlot(unit.number))
+    state_.usarts[unit.number].delayLine(until - chip_.now);
+  chip_.parts->noteHold(until);
   // Holding stands for another phase, not for a stall, so it must not starve the watchdog.
   state_.watchdog.postpone(chip_, until - chip_.now);
   return true;
 }
 
-bool Mcu::isFreeInput(Pin pin) const { return !Ports::isOutput(chip_, pin) && !chip_.board->drivesPin(pin); }
+bool Mcu::isFreeInput(Pin pin) const { return !Ports::isOutput(chip_, pin) && !chip_.parts->drivesPin(pin); }
+
+VectorSet Mcu::vectorsRaisedBy(Pin pin, bool level) const {
+  VectorSet vectors = Ports::vectorsRaisedBy(chip_, pin, level);
+  for (const u8 number : layout_.timerNumbers) {
+    const TimerLayout& timer = layout_.timers[number];
+    if (timer.ICP == pin && chip_.isSet(timer.ICES) == level) vectors |= only(timer.vectors[Counter::Capture]);
+  }
+  return vectors & state_.chip.enabled;
+}
 
 // For INTn it is a pulse that is over before the handler can look. A pin change stays, since handlers ask which it was.
 bool Mcu::arriveFromOutside(Vector vector) {
   const VectorInfo& info = chip_.description.vectors[vector];
-  if (info.cause == VectorInfo::Cause::Receiver) return state_.usarts[info.number].receiveFromIdleLine(chip_);
+  if (info.cause == VectorInfo::Cause::Receiver)
+    return isLineFree(info.number) && state_.usarts[info.number].receiveFromIdleLine(chip_);
   if (const auto* external = layout_.pinInterrupts.find(vector)) return isFreeInput(external->pin) && force(vector);
   if (info.cause != VectorInfo::Cause::PinChange) return false;
   std::vector<Pin> pins;

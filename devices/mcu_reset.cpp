@@ -1,5 +1,6 @@
 // "System Control and Reset".
 #include "devices/mcu.h"
+#include "devices/parts/harness.h"
 
 namespace micafuzz {
 namespace {
@@ -18,7 +19,7 @@ void Mcu::powerOn(Cycle bootTime) {
   chip_.cpu.haltUntil(bootTime);
   chip_.warnIf(program_.fuses().M103C, Feature::CompatibilityMode);
   state_.selfProgramming.setLockBits(chip_, program_.fuses().bytes.lock);
-  chip_.board->powerOn();
+  chip_.parts->powerOn();
   followComparator();
   settle();
 }
@@ -70,7 +71,7 @@ void Mcu::resetPeripherals() {
   cpu.clockShift = program_.fuses().CKDIV8 ? 3 : 0;
   if (system.CLKPCE) chip_[system.CLKPCE.address] = cpu.clockShift;
 
-  for (u8 index = 0; Slot{index} < Slot::SerialFlash; ++index) chip_.cancel(Slot{index});
+  for (u8 index = 0; Slot{index} < Slot::Parts; ++index) chip_.cancel(Slot{index});
   state_.chip.enabled = state_.chip.forced = state_.chip.followed = 0;
   state_.chip.adcTrigger = RESET_vect;
   state_.chip.IVCE = false;

@@ -6,6 +6,7 @@
 #include "core-avr/runtime_idioms.h"
 #include "devices/boards/arduino_board.h"
 #include "devices/external_memory.h"
+#include "devices/parts/at45db041.h"
 
 namespace micafuzz {
 namespace {
@@ -18,6 +19,14 @@ Mcu::Settings settingsOf(const Image& image, const Program& program, const Hardw
   const bool always = hardware.resets == ResetPolicy::Restart;
   const bool expected = hardware.resets == ResetPolicy::Auto && (image.hasNoinit || readsResetCause(program));
   return {always || expected, always, hardware.idleConversion};
+}
+
+std::vector<SharedPart> partsOf(const Hardware& hardware) {
+  std::vector<SharedPart> parts = hardware.parts;
+  if (isMica(hardware.board))
+    std::ranges::move(MicaBoard::parts(hardware.board == BoardKind::Micaz, hardware.serialNumber),
+                      std::back_inserter(parts));
+  return parts;
 }
 
 // `pageAt` gives a page's contents, and `setPage` takes the new ones.
@@ -48,17 +57,20 @@ Platform::Platform(const Image& image, u16 node, Medium& medium, Environment& en
       initialEeprom_(image.eeprom),
       program_(image, fusesOf(image, hardware)),
       mcu_(state_.cpu, state_.mcu, bulk_, program_, environment, settingsOf(image, program_, hardware)),
-      board_(makeBoard(medium, node, hardware.serialNumber)),
+      board_(makeBoard(medium, node)),
+      parts_(mcu_, medium, node, partsOf(hardware)),
       cpu_(state_.cpu, program_, mcu_, options) {
   mcu_.chip().board = board_.get();
+  mcu_.chip().parts = &parts_;
 }
 
-std::unique_ptr<Board> Platform::makeBoard(Medium& medium, u16 node, u64 serialNumber) {
+std::unique_ptr<Board> Platform::makeBoard(Medium& medium, u16 node) {
   const BoardDescription& board = descriptionOf(boardKind_);
   if (boardKind_ == BoardKind::Bare) return std::make_unique<Board>();
   if (findChip(board.chip) != &chip()) throw std::logic_error("the board has another chip");
+  if (boardKind_ == BoardKind::Micaz) return std::make_unique<MicaBoard>(state_.parts, mcu_.chip());
   if (boardKind_ != BoardKind::Mica2) return std::make_unique<ArduinoBoard>(board, state_.parts.litLeds, mcu_.chip());
-  return std::make_unique<Mica2Board>(state_.parts, state_.radio, state_.mcu, mcu_.chip(), medium, node, serialNumber);
+  return std::make_unique<Mica2Board>(state_.parts, state_.radio, state_.mcu, mcu_.chip(), medium, node);
 }
 
 void Platform::powerOn(Cycle bootTime, Crystal crystal, const std::vector<Patch>& memories,
@@ -119,6 +131,7 @@ u64 Platform::stateHash() const {
   add(u64{bulk_.spiReplies.size()});
   add(u64{bulk_.usbInput.size()});
   add(u64{bulk_.twiTransfers.size()});
+  add(bulk_.parts.historyHash);
   return crc.checksum();
 }
 

@@ -4,6 +4,7 @@
 #include "core-avr/cpu.h"
 #include "devices/boards/mica2_board.h"
 #include "devices/memories.h"
+#include "devices/parts/harness.h"
 
 namespace micafuzz {
 
@@ -12,7 +13,7 @@ struct PlatformState {
   CpuState cpu;
   McuState mcu;
   RadioState radio;
-  Mica2Parts parts;
+  BoardState parts;
 };
 static_assert(kIsPlainState<PlatformState>);
 
@@ -48,19 +49,23 @@ class Platform {
   const ChipDescription& chip() const { return program_.chip(); }
   BoardKind boardKind() const { return boardKind_; }
   // Whether the outside world decides what the ADC's channel reads now.
-  bool isSensor(unsigned channel) const { return board_->isSensor(channel); }
+  bool isSensor(unsigned channel) const { return board_->isSensor(channel) && !parts_.givesVoltageTo(channel); }
 
   PlatformState& state() { return state_; }
   const PlatformState& state() const { return state_; }
   Mcu& mcu() { return mcu_; }
   const Mcu& mcu() const { return mcu_; }
+  // The user's come first, in the order of Hardware::parts.
+  Harness& parts() { return parts_; }
+  const Harness& parts() const { return parts_; }
+  const PartStates& partStates() const { return bulk_.parts; }
   Cpu& cpu() { return cpu_; }
   const Cpu& cpu() const { return cpu_; }
   Program& program() { return program_; }
   const Program& program() const { return program_; }
 
  private:
-  std::unique_ptr<Board> makeBoard(Medium& medium, u16 node, u64 serialNumber);
+  std::unique_ptr<Board> makeBoard(Medium& medium, u16 node);
 
   PlatformState state_;
   BulkState bulk_;
@@ -70,6 +75,7 @@ class Platform {
   Program program_;
   Mcu mcu_;
   std::unique_ptr<Board> board_;
+  Harness parts_;
   Cpu cpu_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "devices/parts/harness.h"
+
 namespace micafuzz {
 namespace {
 
@@ -13,6 +15,11 @@ Sense senseOf(const Chip& chip, const External& external) {
   return Sense{low(chip.valueOf(external.ISC) | (external.onlyEdges ? 2U : 0U))};
 }
 
+void tellOutside(Chip& chip, Port port) {
+  chip.board->portChanged(port);
+  chip.parts->portChanged(port);
+}
+
 }  // namespace
 
 bool Ports::isLevelTriggered(const Chip& chip, const External& external) {
@@ -21,10 +28,22 @@ bool Ports::isLevelTriggered(const Chip& chip, const External& external) {
 
 bool Ports::isSensed(const Chip& chip, Pin pin) {
   const PinInterruptLayout& at = chip.layout.pinInterrupts;
-  return chip.isSet(at.changes[pin.port][pin.number].PCINT) ||
+  return chip.parts->listensTo(pin) || chip.isSet(at.changes[pin.port][pin.number].PCINT) ||
          std::ranges::any_of(at.externals, [&](const External& each) {
            return each.pin == pin && (chip.isEnabled(each.vector) || !isLevelTriggered(chip, each));
          });
+}
+
+VectorSet Ports::vectorsRaisedBy(const Chip& chip, Pin pin, bool level) {
+  const PinInterruptLayout& at = chip.layout.pinInterrupts;
+  const auto [PCINT, group] = at.changes[pin.port][pin.number];
+  VectorSet vectors = chip.isSet(PCINT) ? only(at.changeVectors[group]) : 0;
+  for (const External& each : at.externals) {
+    const Sense sense = senseOf(chip, each);
+    if (each.pin == pin && (sense == Sense::AnyEdge || level == (sense == Sense::RisingEdge)))
+      vectors |= only(each.vector);
+  }
+  return vectors;
 }
 
 u8 Ports::disabledInputs(const Chip& chip, Port port) {
@@ -48,7 +67,7 @@ u8 Ports::readPIN(const Chip& chip, Port port) const {
     chip[address] = value & info.writable;
   }
   update(chip, port);
-  chip.board->portChanged(port);
+  tellOutside(chip, port);
 }
 
 void Ports::followInterruptControl(Chip& chip) const {
@@ -62,6 +81,7 @@ void Ports::drive(Chip& chip, Pin pin, std::optional<bool> level) {
   setBits(driven_[pin.port], 1U << pin.number, level.has_value());
   setBits(drivenLevels_[pin.port], 1U << pin.number, level.value_or(false));
   update(chip, pin.port);
+  chip.parts->portChanged(pin.port);
 }
 
 void Ports::updateAll(Chip& chip) {
@@ -77,7 +97,7 @@ void Ports::reset(Chip& chip) {
     if (chip.layout.ports[port].pins == 0) continue;
     update(chip, Port{port});
     chip[chip.layout.ports[port].PIN] = levels_[port];
-    chip.board->portChanged(Port{port});
+    tellOutside(chip, Port{port});
   }
   followInterruptControl(chip);
 }
@@ -92,7 +112,7 @@ void Ports::takeOver(Chip& chip, Pin pin, Takeover takeover) {
   setBits(overrides.levels, mask, takeover.level.value_or(false));
   if (overrides == before) return;
   update(chip, pin.port);
-  chip.board->portChanged(pin.port);
+  tellOutside(chip, pin.port);
 }
 
 void Ports::setCarrier(Chip& chip, Port port, std::optional<bool> level) {
@@ -101,7 +121,7 @@ void Ports::setCarrier(Chip& chip, Port port, std::optional<bool> level) {
   carrier_ = level.value_or(false);
   if (std::pair(hasCarrier_, carrier_) == before) return;
   update(chip, port);
-  chip.board->portChanged(port);
+  tellOutside(chip, port);
 }
 
 u8 Ports::outputLevels(const Chip& chip, Port port) const {

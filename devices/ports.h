@@ -35,15 +35,16 @@ class Ports {
   void drive(Chip& chip, Pin pin, std::optional<bool> level);
   u8 levels(Port port) const { return levels_[port]; }
   bool level(Pin pin) const { return bit(levels_[pin.port], pin.number); }
-  bool isDrivenLow(const Chip& chip, Pin pin) const {
-    return bit(outputs(chip, pin.port) & ~levels_[pin.port], pin.number);
-  }
+  u8 drivenLow(const Chip& chip, Port port) const { return outputs(chip, port) & ~levels_[port]; }
+  bool isDrivenLow(const Chip& chip, Pin pin) const { return bit(drivenLow(chip, pin.port), pin.number); }
   bool isPulledLowFromOutside(Pin pin) const { return bit(driven_[pin.port] & ~drivenLevels_[pin.port], pin.number); }
   static bool isOutput(const Chip& chip, Pin pin) { return bit(chip.ports.outputs(chip, pin.port), pin.number); }
 
   static bool isLevelTriggered(const Chip& chip, const PinInterruptLayout::External& external);
-  // Whether a change of the pin can raise an external interrupt, or its flag.
+  // Whether a change of the pin can raise an external interrupt or its flag, or a part listens to it.
   static bool isSensed(const Chip& chip, Pin pin);
+  // The external and pin-change interrupts that it raises by going to that level.
+  static VectorSet vectorsRaisedBy(const Chip& chip, Pin pin, bool level);
 
  private:
   struct Overrides {

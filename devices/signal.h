@@ -21,6 +21,7 @@ struct Signal {
     Spi,         // value: the byte sent; detail: the byte received
     Twi,         // value: byte, if any; detail: a TwiEvent
     Reset,       // value: a ResetCause
+    Part,        // channel: its index; value: a byte of its name, a blank and its text; detail: 1 for the last
   };
 
   Cycle cycle;
@@ -51,7 +52,8 @@ enum class Feature : u8 {
   SpiPeripheral,
   SerialFlashCommand,
   PllTimerMode,
-  UsbFunction
+  UsbFunction,
+  PartFunction
 };
 
 std::string_view describe(Feature feature);

@@ -1,5 +1,7 @@
 #include "devices/spi.h"
 
+#include "devices/parts/harness.h"
+
 namespace micafuzz {
 namespace {
 
@@ -31,10 +33,14 @@ void beginSlaveByte(Chip& chip, Cycle bitCycles, bool masterListens) {
   if (masterListens) chip.dueIn(Slot::SpiSlaveStart, bitCycles);
 }
 
-// With no reply at hand, the master reads the pin.
-u8 takeReply(Chip& chip) {
-  const std::optional<u8> reply = chip.bulk.takeSpiReply();
-  chip.warnIf(!reply && chip.board->hasSpiMaster(), Feature::SpiPeripheral);
+// With no reply at hand and no part, the master reads the pin.
+u8 exchange(Chip& chip, u8 sent) {
+  const SpiLayout& at = chip.layout.spi;
+  const std::optional<u8> ofPart =
+      chip.parts->exchangeSpi({at.SCK, inBitOrder(chip, sent), chip.isSet(at.SPCR, CPOL) == chip.isSet(at.SPCR, CPHA)});
+  std::optional<u8> reply = chip.bulk.takeSpiReply();
+  if (!reply && ofPart) reply = inBitOrder(chip, *ofPart);
+  chip.warnIf(!reply && chip.board->hasSpiMaster() && !chip.parts->hasSpiSlave(), Feature::SpiPeripheral);
   return reply.value_or(chip.ports.level(chip.layout.spi.MISO) ? 0xFF : 0);
 }
 
@@ -171,8 +177,9 @@ void Spi::onSlaveStart(Chip& chip) {
 
 [[gnu::noinline]] void Spi::completeAsMaster(Chip& chip) {
   chip.cancel(Slot::Spi);
-  const u8 reply = takeReply(chip);
-  chip.emit(Signal::Type::Spi, 0, shifter_, reply);
+  const u8 reply = exchange(chip, shifter_);
+  // A radio's bytes show as its packets.
+  if (!chip.parts->isSolderedPartSelected()) chip.emit(Signal::Type::Spi, 0, shifter_, reply);
   complete(chip, inBitOrder(chip, reply));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "devices/parts/harness.h"
 #include "devices/ports.h"
 
 namespace micafuzz {
@@ -130,17 +131,20 @@ void Twi::onDue(Chip& chip) {
 void Twi::finishAsMaster(Chip& chip, Step step) {
   if (step == Step::Start) {
     emitTwi(chip, TwiEvent::Start);
+    chip.parts->twiStart();
     return report(chip, status_ == TW_NO_INFO ? TW_START : TW_REP_START);
   }
   if (step == Step::Stop) {
     emitTwi(chip, TwiEvent::Stop);
+    chip.parts->twiStop();
     role_ = Role::Idle;
     return chip.set(chip.layout.twi.TWCR, TWSTO, false);
   }
   if (step == Step::Address) peer_ = chip[chip.layout.twi.TWDR] >> 1;
   const auto found = chip.bulk.twiDevices.find(peer_);
-  TwiDevice* device = found == chip.bulk.twiDevices.end() ? nullptr : &found->second;
-  const bool ack = step == Step::Receive ? chip.isSet(chip.layout.twi.TWCR, TWEA) : device != nullptr;
+  TwiDevice* device = found == chip.bulk.twiDevices.end() || chip.parts->hasTwiSlave(peer_) ? nullptr : &found->second;
+  const bool ack = step == Step::Receive ? chip.isSet(chip.layout.twi.TWCR, TWEA)
+                                         : chip.parts->twiWrite(chip[chip.layout.twi.TWDR]) || device != nullptr;
   if (step == Step::Address) {
     report(chip, answered(bit(chip[chip.layout.twi.TWDR], 0) ? TW_MR_SLA_ACK : TW_MT_SLA_ACK, ack));
   } else if (step == Step::Send) {
@@ -148,7 +152,7 @@ void Twi::finishAsMaster(Chip& chip, Step step) {
       (status_ == TW_MT_SLA_ACK ? device->pointer : device->registers[device->pointer++]) = chip[chip.layout.twi.TWDR];
     report(chip, answered(TW_MT_DATA_ACK, ack));
   } else {
-    chip[chip.layout.twi.TWDR] = device != nullptr ? device->registers[device->pointer++] : 0xFF;
+    chip[chip.layout.twi.TWDR] = device != nullptr ? device->registers[device->pointer++] : chip.parts->twiRead();
     report(chip, answered(TW_MR_DATA_ACK, ack));
   }
   emitTwiByte(chip, chip[chip.layout.twi.TWDR], ack);

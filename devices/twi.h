@@ -1,4 +1,4 @@
-// "Two-wire Serial Interface", a byte at a time. The bus's other parties are in BulkState.
+// "Two-wire Serial Interface", a byte at a time. The bus's other parties are parts, or in BulkState.
 #pragma once
 
 #include "devices/chip.h"

@@ -32,7 +32,9 @@ class Usart {
   void startBit(Chip& chip, u8 byte);
 
   Upcoming upcomingTransmit(const Chip& chip) const;
-  Upcoming upcomingReceive(const Chip& chip) const;
+  Upcoming upcomingReceive(const Chip& chip, bool senderMayPause) const;
+  // The frame in hand, and so those after it, began that much later.
+  void delayLine(Cycle cycles) { lineFreeAt_ += cycles; }
   // A zero byte that a sender could have begun one frame ago. Fails if the line was in use.
   bool receiveFromIdleLine(Chip& chip);
   void forceReceive(Chip& chip);

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "devices/parts/harness.h"
 #include "devices/ports.h"
 #include "devices/usart.h"
 #include "devices/usart_bits.h"
@@ -67,9 +68,13 @@ void Usart::receive(Chip& chip) {
   buffer(chip, {data, low16(!stopBit << FE | frameLost_ << DOR | badParity << UPE)});
 }
 
-// The replies are those that the SPI takes. With none at hand, it reads the pin.
+// The replies are those that the SPI takes. With none at hand and no part, it reads the pin.
 void Usart::exchangeSpiByte(Chip& chip) {
-  const u8 reply = chip.bulk.takeSpiReply().value_or(chip.ports.level(layout(chip).RXD) ? 0xFF : 0);
+  const std::optional<Pin> XCK = layout(chip).XCK;
+  std::optional<u8> ofPart;
+  if (XCK) ofPart = chip.parts->exchangeSpi({*XCK, reversed(low(outgoing_)), bit(UCSRC_, UCPOL) == bit(UCSRC_, UCPHA)});
+  if (ofPart && bit(UCSRC_, UDORD)) ofPart = reversed(*ofPart);
+  const u8 reply = chip.bulk.takeSpiReply().value_or(ofPart.value_or(chip.ports.level(layout(chip).RXD) ? 0xFF : 0));
   chip.emit(Signal::Type::Spi, 0, bit(UCSRC_, UDORD) ? low(outgoing_) : reversed(low(outgoing_)), reply);
   if (!chip.isSet(layout(chip).UCSRB, RXEN)) return;
   if (receivedCount_ == received_.size()) --receivedCount_;
@@ -82,10 +87,10 @@ void Usart::buffer(Chip& chip, Frame frame) {
   showReceiveStatus(chip);
 }
 
-// A received byte is never held: its sender decides when it comes.
-Upcoming Usart::upcomingReceive(const Chip& chip) const {
-  return sampling_ && bitsSampled_ < bitsBeforeStop(chip) ? Upcoming{}
-                                                          : Upcoming{only(layout(chip).receiveComplete), 0};
+// Its sender decides when a byte comes. A pause of less than a frame ends no message, not even in Modbus.
+Upcoming Usart::upcomingReceive(const Chip& chip, bool senderMayPause) const {
+  if (sampling_ && bitsSampled_ < bitsBeforeStop(chip)) return {};
+  return {only(layout(chip).receiveComplete), senderMayPause && !sampling_ ? frameCycles(chip) : 0};
 }
 
 bool Usart::receiveFromIdleLine(Chip& chip) {

@@ -23,7 +23,8 @@ Bytes radioContent(const Event& event) {
 
 bool sameContent(const Event& one, const Event& other) {
   if (one.type != Signal::Type::Radio)
-    return one.channel == other.channel && one.value == other.value && one.detail == other.detail;
+    return one.channel == other.channel && one.value == other.value && one.detail == other.detail &&
+           one.air == other.air;
   return (one.cut && other.cut) || radioContent(one) == radioContent(other);
 }
 
@@ -36,9 +37,9 @@ std::string describeAt(const std::optional<Event>& event, Clock clock) {
 
 unsigned ComparisonRules::parseChannels(std::string_view list) {
   static const auto kNames = [] {
-    std::map<std::string, unsigned> names{{"led", 1 << Led},    {"radio", 1 << Radio}, {"io", 1 << Io},
-                                          {"end", 1 << End},    {"spi", 1 << Spi},     {"twi", 1 << Twi},
-                                          {"reset", 1 << Reset}};
+    std::map<std::string, unsigned> names{{"led", 1 << Led},     {"radio", 1 << Radio}, {"io", 1 << Io},
+                                          {"end", 1 << End},     {"spi", 1 << Spi},     {"twi", 1 << Twi},
+                                          {"reset", 1 << Reset}, {"part", 1 << Part}};
     for (unsigned port = 0; port < kMostSerialPorts; ++port) {
       const unsigned channel = 1U << (Uart0 + port);
       names[fmt::format("uart{}", port)] = channel;
@@ -53,7 +54,7 @@ unsigned ComparisonRules::parseChannels(std::string_view list) {
     const auto found = kNames.find(boost::to_lower_copy(name));
     if (found == kNames.end())
       throw InputError(quote(name) +
-                       " is not a channel; use led, uart, uart0 to uart3, radio, spi, twi, io, reset or end");
+                       " is not a channel; use led, uart, uart0 to uart3, radio, spi, twi, part, io, reset or end");
     chosen |= found->second;
   } while (!words.atEnd());
   return chosen;
@@ -69,6 +70,7 @@ bool ComparisonRules::covers(const Event& event) const {
     case Signal::Type::Spi: return bit(channels, Spi);
     case Signal::Type::Twi: return bit(channels, Twi);
     case Signal::Type::Reset: return bit(channels, Reset);
+    case Signal::Type::Part: return bit(channels, Part);
     default: return false;
   }
 }

@@ -19,7 +19,7 @@ namespace micafuzz {
 
 struct ComparisonRules {
   // The further UARTs follow Uart0.
-  enum Channel : u8 { Led, Radio, Io, End, Spi, Twi, Reset, Uart0, kChannelCount = Uart0 + kMostSerialPorts };
+  enum Channel : u8 { Led, Radio, Io, End, Spi, Twi, Reset, Part, Uart0, kChannelCount = Uart0 + kMostSerialPorts };
 
   Cycle tolerance = 0;  // kNever: times do not matter
   unsigned channels = (1 << kChannelCount) - 1;

@@ -76,6 +76,7 @@ Symptom symptomOf(u16 node, const CpuState& cpu) {
   switch (cpu.stopReason) {
     case StopReason::Exited:
     case StopReason::SpecificationBroken:
+    case StopReason::ProtocolBroken:
     case StopReason::UnhandledInterrupt: return {node, cpu.stopReason, cpu.stopDetail};
     // The compiler may share one call among several assertions.
     case StopReason::AssertionFailed: return {node, cpu.stopReason, u32{cpu.pair(kAssertLine)} << 16 ^ cpu.lastPc};
@@ -103,6 +104,11 @@ Failure failureOf(const Simulation& simulation, u16 node) {
   const CpuState& cpu = simulation.mote(node).cpuState();
   if (cpu.stopReason == StopReason::SpecificationBroken) {
     return {symptomOf(node, cpu), cpu.now, "specification", simulation.participant()->violation()};
+  }
+  if (cpu.stopReason == StopReason::ProtocolBroken) {
+    return {symptomOf(node, cpu), cpu.now, "protocol",
+            fmt::format("{}, in {}", printable(simulation.mote(node).board().partStates().complaint),
+                        SourceMap(simulation.test().motes[node].image).find(cpu.lastPc).text())};
   }
   auto [kind, summary] =
       kindAndSummary(cpu, simulation.mote(node).board().program(), simulation.test().motes[node].image);

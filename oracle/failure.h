@@ -11,10 +11,11 @@
 namespace micafuzz {
 
 // Beside kRaceKindNames.
-constexpr std::array<std::string_view, 12> kOtherFailureKinds{
+constexpr std::array<std::string_view, 13> kOtherFailureKinds{
     "abort",          "assertion",      "illegal-instruction", "outside-program",
     "outside-memory", "stack-overflow", "unexpected-reset",    "unhandled-interrupt",
-    "flash-busy",     "exit",           "golden-difference",   "specification"};
+    "flash-busy",     "exit",           "golden-difference",   "specification",
+    "protocol"};
 
 // How a run failed, cheap enough to take after every run.
 struct Symptom {

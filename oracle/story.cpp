@@ -11,6 +11,7 @@
 #include "core-avr/input.h"
 #include "oracle/edge_rate.h"
 #include "oracle/heap_record.h"
+#include "sched/files/part_names.h"
 #include "sched/files/units.h"
 #include "trace/flow_record.h"
 #include "trace/uart_text.h"
@@ -44,6 +45,8 @@ class Narrator {
     tellLast(setup_.pins, [](const PinChange& change) {
       return fmt::format("{} went {}", change.pin.name(), change.level ? "high" : "low");
     });
+    tellLast(setup_.partChanges,
+             [&](const PartChange& change) { return "set " + printable(formatPartChange(change, setup_)); });
     std::vector<Stimulus> replies = setup_.stimuli;
     std::erase_if(replies, [](const Stimulus& each) { return each.kind != Stimulus::Kind::SpiReplies; });
     tellLast(replies, [](const Stimulus& reply) { return "the SPI slave was to reply " + toHex(reply.bytes); });

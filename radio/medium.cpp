@@ -48,6 +48,8 @@ Medium::Medium(std::size_t motes, const Topology& topology, const std::vector<u1
 void Medium::clear() {
   std::ranges::fill(inboxes_, Inbox{});
   std::ranges::fill(carriers_, std::nullopt);
+  wpanInboxes_.clear();
+  cables = {};
   forgottenBefore_ = 0;
 }
 

@@ -1,10 +1,13 @@
-// The air that all motes share, and what a CC1000 makes of the signals that reach it.
+// The air that all motes share, and what a radio makes of the signals that reach it.
 #pragma once
 
 #include <memory>
+#include <span>
+#include <utility>
 #include <variant>
 #include <vector>
 
+#include "radio/cables.h"
 #include "radio/topology.h"
 
 namespace micafuzz {
@@ -19,6 +22,16 @@ struct AirByte {
   u8 value;  // sent high bit first
   bool manchester = true;
   i64 carrierHz = kEveryChannel;
+  Decibels power = 0;
+};
+
+// A byte of IEEE 802.15.4.
+struct WpanByte {
+  Cycle start, end;
+  u16 sender;
+  u16 megahertz;
+  u8 value;
+  bool isDelimiter;  // it follows the preamble
   Decibels power = 0;
 };
 
@@ -47,6 +60,8 @@ class Medium {
  public:
   // From the sender's data pin to the receiver's: one byte at TinyOS's rate. Motes may run this far apart.
   static constexpr Cycle kLatency = 3072;
+  // The same between CC2420s: eight symbols, so that an acknowledgement still comes within the standard's time.
+  static constexpr Cycle kWpanLatency = 944;
   // The sender of messages that a scenario puts on the air. All motes hear it from close by.
   static constexpr u16 kOutsider = 0xFFFF;
   static constexpr u8 kSilence = 0xFF;
@@ -63,7 +78,7 @@ class Medium {
   void holdSendings();
   void deliverSendings();
   // No listener will ask about a time before `now` again.
-  void forgetBefore(Cycle now) { forgottenBefore_ = now; }
+  void forgetBefore(Cycle now) { cables.forgetBefore(forgottenBefore_ = now); }
   void clear();
 
   // Nothing reaches the mote, in any band.
@@ -74,6 +89,16 @@ class Medium {
   Decibels power(const Receiver& receiver, Cycle now) const;
   // The eight bits up to `now`, at whatever offset the receiver's byte clock has. Silence gives ones.
   Reception receive(const Receiver& receiver, Cycle now) const;
+
+  // medium_wpan.cpp. A CC2420 does not listen all the time: it is told of news, and asks when to look again.
+  void sendWpan(const WpanByte& byte);
+  bool takeNews() { return std::exchange(hasWpanNews_, false) + std::exchange(cables.hasNews, false) > 0; }
+  Cycle nextWpanChange(u16 node, u16 megahertz, Cycle after) const;
+  Decibels wpanPower(u16 node, u16 megahertz, Cycle now) const;
+  // The byte of that sender which ends now, as it is heard. Without a sender, the strongest delimiter.
+  std::optional<WpanByte> receiveWpan(u16 node, u16 megahertz, Cycle now, std::optional<u16> sender) const;
+
+  Cables cables;
 
   Decibels noise() const { return fixed_->noise; }
   int crystalError(u16 node) const { return fixed_->crystalErrors[node]; }
@@ -116,12 +141,15 @@ class Medium {
   void forEachSignal(const Receiver& receiver, Cycle time, Cycle now, auto visit) const;
   const Arrival* strongest(const Receiver& receiver, Cycle time, Cycle now, Decibels& rest) const;
   Cycle steadySince(u16 node, Cycle time) const;
+  std::span<const WpanByte> wpanInbox(u16 node) const;
   bool isMisread(u16 listener, Cycle time, u32 chance) const;
 
   std::shared_ptr<const Fixed> fixed_;
   std::vector<Inbox> inboxes_;
   std::vector<std::optional<Carrier>> carriers_;
   std::vector<std::vector<Sending>> outboxes_;
+  std::vector<std::vector<WpanByte>> wpanInboxes_;
+  bool hasWpanNews_ = false;
   bool holdsSendings_ = false;
   Cycle forgottenBefore_ = 0;
 };

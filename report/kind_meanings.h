@@ -27,6 +27,7 @@ inline const std::map<std::string_view, std::string_view> kKindMeanings{
     {"outside-memory", "An access went outside memory"},
     {"outside-program", "Execution left the program"},
     {"return-address", "A return address was overwritten"},
+    {"protocol", "The firmware broke the protocol of a part"},
     {"shared-scratch", "A handler used a buffer or a device that was in use"},
     {"specification", "The firmware broke its specification"},
     {"stack-overflow", "A stack grew out of its place"},

@@ -7,6 +7,7 @@
 #include "core-avr/input_files.h"
 #include "fuzz/fixes/fix_json.h"
 #include "report/account_text.h"
+#include "sched/lua_tests.h"
 
 namespace micafuzz {
 namespace {
@@ -137,12 +138,22 @@ std::vector<Verdict> Report::verdicts(const CampaignStatus& status) const {
   std::vector<Verdict> verdicts;
   const auto addFindings = [&](Severity severity) {
     for (const Entry* entry : entries(severity)) {
+      const Specification::Test* test = testRunBy(entry->finding.test);
       verdicts.push_back(
-          verdictOn(titleOf(entry->finding), entry->finding, printable((folder_ / entry->caseName).string())));
+          verdictOn(test != nullptr && severity == Severity::Failure ? test->name : titleOf(entry->finding),
+                    entry->finding, printable((folder_ / entry->caseName).string())));
     }
   };
   addFindings(Severity::Failure);
   const bool isClean = verdicts.empty();
+  std::vector<TestCase> tests{options_.given};
+  std::ranges::copy(options_.seedCases, std::back_inserter(tests));
+  std::set<const Specification::Test*> told{nullptr};
+  for (const Verdict& failed : verdicts) told.insert(testRunBy(failed.finding->test));
+  for (const TestCase& each : tests) {
+    if (const Specification::Test* test = testRunBy(each); told.insert(test).second)
+      verdicts.push_back({test->name, Verdict::Outcome::Passed, "no failure was found in this test"});
+  }
   const bool isRefused = options_.isStrict && status.leavesQuestions();
   if (isClean || status.leavesQuestions() || !status.account.variables.empty()) {
     using enum Verdict::Outcome;

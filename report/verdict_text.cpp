@@ -24,10 +24,10 @@ std::vector<std::string> detailsOf(const Verdict& verdict) {
   return lines;
 }
 
-std::string tallyOf(const std::vector<Verdict>& verdicts) {
+std::string tallyOf(const std::vector<Verdict>& verdicts, std::string_view noun) {
   const auto failed = std::ranges::count_if(verdicts, &Verdict::isFailure);
   const auto unjudged = std::ranges::count_if(verdicts, &Verdict::isError);
-  return fmt::format("{}: {} passed, {} failed{}", counted(verdicts.size(), "case"),
+  return fmt::format("{}: {} passed, {} failed{}", counted(verdicts.size(), noun),
                      std::ssize(verdicts) - failed - unjudged, failed,
                      unjudged > 0 ? fmt::format(", {} could not be judged", unjudged) : "");
 }

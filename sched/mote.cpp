@@ -33,13 +33,16 @@ Mote::Mote(const TestCase& test, u16 node, Medium& medium, std::vector<Signal>& 
            std::vector<u16> watched)
     : board_(imageOf(test, node), node, medium, *this, options,
              {test.motes[node].board, test.clock, test.resets, test.motes[node].fuses,
-              test.motes[node].id.value_or(node) + u64{1}, test.idleConversion}),
+              test.motes[node].id.value_or(node) + u64{1}, test.idleConversion, test.motes[node].parts}),
       node_(node),
       serialPorts_(test.motes[node].serialPortCount()),
       signals_(signals),
       watched_(std::move(watched)),
       isDriven_(test.isDriven()),
-      hasHeap_(mayHaveHeap(*test.motes[node].image)) {}
+      isTest_(test.isTest()),
+      hasHeap_(mayHaveHeap(*test.motes[node].image)) {
+  board_.mcu().senderMayPause.fill(isTest_);
+}
 
 void Mote::start(const MoteSetup& setup, Level level) {
   progress_ = {};
@@ -109,7 +112,8 @@ u64 Mote::hashOfLiveState() const {
   state.mcu.powerModes = {};
   state.parts.radioCharge = state.parts.ledCharge = {};
   for (Cycle& until : state.mcu.heldUntil.times) until = until < state.cpu.now ? kNever : until;
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&state), sizeof state});
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&state), sizeof state}) ^
+         board_.partStates().historyHash;
 }
 
 void Mote::emit(const Signal& signal) {
@@ -170,7 +174,9 @@ Cycle Mote::nextRequestedByte(unsigned port) const {
 
 Cycle Mote::nextRequest() const {
   const Requests& requests = progress_.requests;
-  if (!requests.sensors.empty() || !requests.pins.empty() || !requests.interrupts.empty()) return requests.time;
+  if (!requests.sensors.empty() || !requests.pins.empty() || !requests.partChanges.empty() ||
+      !requests.interrupts.empty() || requests.resets)
+    return requests.time;
   Cycle first = kNever;
   for (unsigned port = 0; port < serialPorts_; ++port) first = std::min(first, nextRequestedByte(port));
   return first;
@@ -184,8 +190,12 @@ void Mote::applyRequest(Cycle now) {
     const SensorValue value = takeFirst(requests.sensors);
     mcu.setAnalogInput(value.channel, value.reading, value.inMillivolts);
   } else if (!requests.pins.empty()) {
-    const PinChange change = takeFirst(requests.pins);
-    board_.drivePin(change.pin, change.level);
+    applyRequestedPin(now);
+  } else if (!requests.partChanges.empty()) {
+    const PartChange change = takeFirst(requests.partChanges);
+    board_.parts().set(change.part, change.key, change.value);
+  } else if (std::exchange(requests.resets, false)) {
+    mcu.requestReset(ResetCause::Pin);
   } else if (!requests.interrupts.empty()) {
     const Vector vector = takeFirst(requests.interrupts);
     if (mcu.chip().isEnabled(vector) && !mcu.arriveFromOutside(vector) && !mcu.completeEarly(vector)) mcu.force(vector);
@@ -196,15 +206,32 @@ void Mote::applyRequest(Cycle now) {
   }
 }
 
+// A test says in which order things happen, and not to the cycle when. So a schedule may hold an edge back.
+void Mote::applyRequestedPin(Cycle now) {
+  constexpr u64 kLeewayMicroseconds = 1000;
+  Requests& requests = progress_.requests;
+  const Mcu& mcu = board_.mcu();
+  const auto [time, pin, level] = requests.pins.front();
+  const VectorSet vectors = mcu.chip().ports.level(pin) != level ? mcu.vectorsRaisedBy(pin, level) : 0;
+  if (isTest_ && mayHold && vectors != 0 && !std::exchange(requests.wasPinHeld, true)) {
+    requests.time = holdUntil({vectors, mcu.chip().microseconds(kLeewayMicroseconds)}, now);
+    if (requests.time > now) return;
+  }
+  requests.wasPinHeld = false;
+  takeFirst(requests.pins);
+  board_.drivePin(pin, level);
+}
+
 void Mote::startByte(unsigned port, u8 byte) {
   board_.mcu().startBit(port, byte);
   if (hooks_ != nullptr) hooks_->incoming(port, byte);
 }
 
 void Mote::planInputs() {
-  Cycle first = std::min({timeAt(setup_->sensors, progress_.sensors), timeAt(setup_->pins, progress_.pins),
-                          timeAt(setup_->stimuli, progress_.stimuli), timeAt(setup_->schedule, progress_.schedule),
-                          nextRequest(), progress_.alarm, gate_.nextPause()});
+  Cycle first =
+      std::min({timeAt(setup_->sensors, progress_.sensors), timeAt(setup_->pins, progress_.pins),
+                timeAt(setup_->stimuli, progress_.stimuli), timeAt(setup_->schedule, progress_.schedule),
+                timeAt(setup_->partChanges, progress_.partChanges), nextRequest(), progress_.alarm, gate_.nextPause()});
   for (unsigned port = 0; port < serialPorts_; ++port) first = std::min(first, nextUartByte(port));
   board_.mcu().setOutsideDeadline(first);
 }
@@ -227,6 +254,9 @@ void Mote::applyInputs(Cycle now) {
     board_.drivePin(change.pin, change.level);
   } else if (timeAt(setup_->stimuli, progress_.stimuli) <= now) {
     apply(setup_->stimuli[progress_.stimuli++]);
+  } else if (timeAt(setup_->partChanges, progress_.partChanges) <= now) {
+    const PartChange& change = setup_->partChanges[progress_.partChanges++];
+    board_.parts().set(change.part, change.key, change.value);
   } else if (timeAt(setup_->schedule, progress_.schedule) <= now) {
     const ScheduleEntry& entry = setup_->schedule[progress_.schedule++];
     emit({now, Signal::Type::Schedule, entry.vector, static_cast<u8>(fulfil(entry)), 0, 0, &board_.chip()});
@@ -239,7 +269,8 @@ void Mote::applyInputs(Cycle now) {
     hooks_->alarmed(now);
   } else {
     unsigned port = 0;
-    while (nextUartByte(port) > now) ++port;
+    while (port < serialPorts_ && nextUartByte(port) > now) ++port;
+    if (port == serialPorts_) return planInputs();  // a byte that was held has put off the next
     const Bytes& bytes = setup_->uart[port][progress_.uartMessage[port]].bytes;
     startByte(port, bytes[progress_.uartByte[port]++]);
     if (progress_.uartByte[port] == bytes.size()) {

@@ -27,8 +27,11 @@ class Mote final : private Environment {
     Cycle time = 0;
     std::vector<SensorValue> sensors;
     std::vector<PinChange> pins;
+    std::vector<PartChange> partChanges;
     std::vector<Vector> interrupts;
     std::array<Bytes, kMostSerialPorts> uart;
+    bool resets = false;
+    bool wasPinHeld = false;
   };
 
   // How far the inputs have been used.
@@ -37,6 +40,7 @@ class Mote final : private Environment {
     std::size_t sensors = 0;
     std::size_t pins = 0;
     std::size_t stimuli = 0;
+    std::size_t partChanges = 0;
     std::array<std::size_t, kMostSerialPorts> uartMessage{};
     std::array<std::size_t, kMostSerialPorts> uartByte{};
     Level levelNeeded = Level::Physical;
@@ -114,6 +118,7 @@ class Mote final : private Environment {
   Cycle nextRequestedByte(unsigned port) const;
   Cycle nextRequest() const;
   void applyRequest(Cycle now);
+  void applyRequestedPin(Cycle now);
   void startByte(unsigned port, u8 byte);
   void apply(const Stimulus& stimulus);
   Effect fulfil(const ScheduleEntry& entry);
@@ -127,6 +132,7 @@ class Mote final : private Environment {
   std::vector<u16> hookedRegisters_;
   MoteHooks* hooks_ = nullptr;
   bool isDriven_;
+  bool isTest_;
   bool hasHeap_;
   const MoteSetup* setup_ = nullptr;
   Level level_ = Level::Any;

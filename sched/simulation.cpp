@@ -2,27 +2,35 @@
 
 #include <algorithm>
 
+#include "radio/wpan_frames.h"
 #include "sched/cancellation.h"
 
 namespace micafuzz {
 namespace {
 
-// In a window no mote can hear what another sends in it, so they run one after the other.
 constexpr Cycle kNetworkWindow = Medium::kLatency - Cpu::kLongestOverrun;
 // A lone mote pauses only so that its signals do not pile up.
 constexpr Cycle kLoneWindow = 1 << 17;
 constexpr u32 kOutsiderBitCycles = kCyclesPerSecond / 19'200;
 constexpr Cycle kOutsiderByteCycles = Cycle{8} * kOutsiderBitCycles;
 
-// A specification sees the motes of a window one after the other, so windows must not depend on where a run pauses.
-Cycle nextOnGrid(Cycle time) {
-  return time > kLongestTime ? time : (time + kNetworkWindow - 1) / kNetworkWindow * kNetworkWindow;
+bool hasWires(const TestCase& test) {
+  return std::ranges::any_of(test.motes, [](const MoteSetup& mote) {
+    return std::ranges::any_of(mote.parts, [](const SharedPart& part) { return part->cable != 0; });
+  });
+}
+
+// Half of a wire's latency is left for the last instruction, on a clock that may be divided by eight.
+Cycle windowOf(const TestCase& test) {
+  if (hasWires(test)) return Cables::kLatency / 2;
+  return test.hasMicaz() ? Medium::kWpanLatency - Cpu::kLongestOverrun : kNetworkWindow;
 }
 
 Ending endingOf(const CpuState& cpu, Cycle duration) {
   switch (cpu.stopReason) {
     case StopReason::None: return cpu.now >= duration ? Ending::Time : Ending::OtherMoteFailed;
     case StopReason::Halted: return Ending::Halt;
+    case StopReason::TestPassed: return Ending::TestPassed;
     case StopReason::Exited: return Ending::Exit;
     default: return Ending::Failure;
   }
@@ -36,7 +44,8 @@ Medium mediumOf(const TestCase& test) {
 
 std::size_t groupCount(const TestCase& test, unsigned threads) {
   constexpr std::size_t kFewestMotesOfAThread = 10;  // with fewer, the threads mostly wait for each other
-  return test.specification ? 1 : std::clamp<std::size_t>(test.motes.size() / kFewestMotesOfAThread, 1, threads);
+  if (test.specification || windowOf(test) != kNetworkWindow) return 1;
+  return std::clamp<std::size_t>(test.motes.size() / kFewestMotesOfAThread, 1, threads);
 }
 
 Cycle firstDifference(const auto& ours, const auto& theirs) {
@@ -49,8 +58,8 @@ bool moteFits(const Mote::Snapshot& snapshot, const MoteSetup& original, const M
   if (original.bootTime != other.bootTime || original.crystal != other.crystal || original.memories != other.memories ||
       original.twiDevices != other.twiDevices ||
       std::min({firstDifference(original.sensors, other.sensors), firstDifference(original.pins, other.pins),
-                firstDifference(original.schedule, other.schedule),
-                firstDifference(original.stimuli, other.stimuli)}) <= now) {
+                firstDifference(original.schedule, other.schedule), firstDifference(original.stimuli, other.stimuli),
+                firstDifference(original.partChanges, other.partChanges)}) <= now) {
     return false;
   }
   for (std::size_t port = 0; port < kMostSerialPorts; ++port) {
@@ -86,7 +95,7 @@ bool Simulation::Snapshot::fits(const TestCase& original, const TestCase& other)
 }
 
 Simulation::Simulation(const TestCase& test, const SimulationOptions& options)
-    : test_(test), groups_(groupCount(test, options.threads)), team_(groups_.size()) {
+    : test_(test), window_(windowOf(test)), groups_(groupCount(test, options.threads)), team_(groups_.size()) {
   shared_.medium = mediumOf(test);
   std::map<std::pair<MoteGroup*, SharedImage>, Mote*> firstWith;
   for (std::size_t node = 0; node < test.motes.size(); ++node) {
@@ -96,6 +105,7 @@ Simulation::Simulation(const TestCase& test, const SimulationOptions& options)
     Mote& mote = *motes_.emplace_back(
         std::make_unique<Mote>(test, low16(node), shared_.medium, signals, options.cpu, options.watched));
     group.motes.push_back(&mote);
+    if (mote.board().parts().hearsOtherMotes()) listeners_.push_back(&mote);
     const auto [first, isNew] = firstWith.try_emplace({&group, test.motes[node].image}, &mote);
     if (!isNew) mote.cpu().shareTranslations(first->second->cpu());
   }
@@ -127,7 +137,25 @@ void Simulation::fixSchedules() {
   for (const auto& mote : motes_) mote->fixSchedule();
 }
 
+Cycle Simulation::sendWpan(Cycle start, const Bytes& air) {
+  const auto timeOf = [&](std::size_t index) {
+    return start + test_.clock.microseconds(index * kWpanByteMicroseconds);
+  };
+  const std::size_t delimiter = air.size() - wpanFrameIn(air).value().size() - 2;
+  for (std::size_t index = 0; index < air.size(); ++index)
+    shared_.medium.sendWpan(
+        {timeOf(index), timeOf(index + 1), Medium::kOutsider, kEveryChannel, air[index], index == delimiter});
+  tellListeners();
+  return timeOf(air.size());
+}
+
+void Simulation::tellListeners() {
+  if (listeners_.empty() || !shared_.medium.takeNews()) return;
+  for (Mote* mote : listeners_) mote->board().mcu().planToHear();
+}
+
 Cycle Simulation::broadcast(Cycle start, const Bytes& air) {
+  if (test_.hasMicaz() && wpanFrameIn(air)) return sendWpan(start, air);
   for (const u8 byte : air) {
     shared_.medium.send({start, kOutsiderBitCycles, Medium::kOutsider, byte});
     start += kOutsiderByteCycles;
@@ -143,10 +171,7 @@ void Simulation::receive(u16 node, unsigned port, Bytes bytes) {
 }
 
 void Simulation::pulseResetPin(u16 node) {
-  std::vector<Stimulus>& stimuli = test_.motes[node].stimuli;
-  const Cycle time = std::max(shared_.now, motes_[node]->cpuState().now) + 1;
-  stimuli.insert(std::ranges::upper_bound(stimuli, time, {}, &Stimulus::time), {time, Stimulus::Kind::ResetPin, {}});
-  motes_[node]->planInputs();
+  addInput(node, test_.motes[node].stimuli, Stimulus{0, Stimulus::Kind::ResetPin, {}});
 }
 
 Simulation::Snapshot Simulation::snapshot() const {
@@ -168,6 +193,11 @@ Level Simulation::levelNeeded() const {
   Level level = Level::Physical;
   for (const auto& mote : motes_) level = std::max(level, mote->levelNeeded());
   return level;
+}
+
+// A specification sees the motes of a window one after the other, so windows must not depend on where a run pauses.
+Cycle Simulation::nextOnGrid(Cycle time) const {
+  return time > kLongestTime ? time : (time + window_ - 1) / window_ * window_;
 }
 
 // Other motes may be up to a window ahead of one that fails, so all go on to a time that no window could have passed.
@@ -233,12 +263,12 @@ bool Simulation::runWindow(Cycle limit, bool usesThreads) {
   // It leaps only over a time in which nothing happens that is at least a window long.
   for (const auto& mote : motes_) {
     start = std::min(start, mote->cpu().nextActivity());
-    if (start >= shared_.now + kNetworkWindow) continue;
+    if (start >= shared_.now + window_) continue;
     start = shared_.now;
     break;
   }
-  const Cycle end = std::min(
-      limit, keepsToGrid() ? nextOnGrid(start + 1) : start + (motes_.size() == 1 ? kLoneWindow : kNetworkWindow));
+  const Cycle end =
+      std::min(limit, keepsToGrid() ? nextOnGrid(start + 1) : start + (motes_.size() == 1 ? kLoneWindow : window_));
 
   sendMessages(end);
   if (usesThreads) {
@@ -248,6 +278,7 @@ bool Simulation::runWindow(Cycle limit, bool usesThreads) {
   } else {
     for (MoteGroup& group : groups_) group.runUntil(end);
   }
+  tellListeners();
   gatherSignals();
   shared_.now = end;
   shared_.medium.forgetBefore(end);
@@ -259,6 +290,11 @@ void Simulation::sendMessages(Cycle end) {
   std::size_t& sent = shared_.radioMessagesSent;
   for (std::size_t index = sent; index < test_.radio.size() && test_.radio[index].time < end; ++index) {
     const auto& [time, bytes] = test_.radio[index];
+    if (test_.hasMicaz() && wpanFrameIn(bytes)) {
+      if (time >= shared_.now) sendWpan(time, bytes);
+      sent += index == sent;
+      continue;
+    }
     std::size_t next = (std::max(shared_.now, time) - time + kOutsiderByteCycles - 1) / kOutsiderByteCycles;
     for (; next < bytes.size() && time + next * kOutsiderByteCycles < end; ++next) {
       shared_.medium.send({time + next * kOutsiderByteCycles, kOutsiderBitCycles, Medium::kOutsider, bytes[next]});

@@ -10,8 +10,8 @@
 
 namespace micafuzz {
 
-enum class Ending : u8 { Time, Halt, Exit, Failure, OtherMoteFailed };
-constexpr std::array<std::string_view, 5> kEndingNames{"time", "halt", "exit", "failure", "stopped"};
+enum class Ending : u8 { Time, Halt, Exit, Failure, OtherMoteFailed, TestPassed };
+constexpr std::array<std::string_view, 6> kEndingNames{"time", "halt", "exit", "failure", "stopped", "passed"};
 
 struct SimulationOptions {
   CpuOptions cpu;
@@ -57,6 +57,10 @@ class Simulation {
   void receive(u16 node, unsigned port, Bytes bytes);
   // Likewise.
   void pulseResetPin(u16 node);
+  // Likewise, whatever time they have.
+  void apply(u16 node, PinChange change) { addInput(node, test_.motes[node].pins, change); }
+  void apply(u16 node, SensorValue value) { addInput(node, test_.motes[node].sensors, value); }
+  void apply(u16 node, PartChange change) { addInput(node, test_.motes[node].partChanges, change); }
 
   // For the specification: puts bytes on the air for all to hear, and gives the time at which they end.
   Cycle broadcast(Cycle start, const Bytes& air);
@@ -94,18 +98,29 @@ class Simulation {
   };
 
   bool keepsToGrid() const { return participant_ && motes_.size() > 1; }
+  template <class Input>
+  void addInput(u16 node, std::vector<Input>& list, Input input) {
+    input.time = std::max(shared_.now, motes_[node]->cpuState().now) + 1;
+    list.insert(std::ranges::upper_bound(list, input.time, {}, &Input::time), input);
+    motes_[node]->planInputs();
+  }
+  Cycle nextOnGrid(Cycle time) const;
   Cycle endTime() const;
   // Says whether any mote has stopped.
   bool runWindow(Cycle limit, bool usesThreads);
   void gatherSignals();
   void noteEndings(bool timeIsUp);
   void sendMessages(Cycle end);
+  Cycle sendWpan(Cycle start, const Bytes& air);
+  void tellListeners();
   void passSignalsOn(const SignalSink& sink);
 
   TestCase test_;
+  Cycle window_;  // in which no mote can hear what another sends in it, so they run one after the other
   SharedState shared_;
   std::vector<MoteGroup> groups_;
   std::vector<std::unique_ptr<Mote>> motes_;
+  std::vector<Mote*> listeners_;  // those with a part that hears other motes
   ThreadTeam team_;
   std::unique_ptr<Participant> participant_;
 };

@@ -1,13 +1,14 @@
 // A specification, as far as running a case goes: something that joins a simulation, judges it, and may drive it.
-// What the text means is the business of oracle/spec.
+// What the text means is the business of spec.
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "core-avr/types.h"
+#include "devices/parts/part_setup.h"
 
 namespace micafuzz {
 
@@ -61,36 +62,56 @@ class Participant {
   virtual std::vector<std::string> doubts() = 0;
   // The last few things that it did to the firmware.
   virtual const std::vector<Remark>& deeds() const = 0;
+  // The case's test has begun, or is still to begin, and has not come to its end.
+  virtual bool hasTestLeft() const = 0;
+  // Another seed might have given another run.
+  virtual bool hasChosen() const = 0;
   // How often the run has met each of the specification's obligations.
   virtual const std::vector<u64>& counts() const = 0;
 
   std::function<void(const Remark&)> onPrint;
 };
 
+struct SpecificationSource {
+  std::string name;
+  std::string text;
+  std::map<std::string, std::string> helpers{};  // the files that it requires, by name
+  bool isTyped = false;                          // so its helpers are still to be read from beside it
+};
+
 class Specification {
  public:
-  Specification(std::string name, std::string text) : name_(std::move(name)), text_(std::move(text)) {}
+  struct Test {
+    std::string name;  // safe to print
+    std::string word;  // for the step that runs it
+  };
+
+  explicit Specification(SpecificationSource source) : source_(std::move(source)) {}
   virtual ~Specification() = default;
 
-  const std::string& name() const { return name_; }
-  const std::string& text() const { return text_; }
+  const std::string& name() const { return source_.name; }
+  const std::string& text() const { return source_.text; }
+  const SpecificationSource& source() const { return source_; }
 
   // It says what the world does, so nobody else may make up inputs.
   virtual bool drivesInputs() const = 0;
-  // Another seed may give another run.
-  virtual bool makesChoices() const = 0;
+  virtual const std::vector<Test>& tests() const = 0;
   virtual const std::vector<Obligation>& obligations() const = 0;
   virtual const std::vector<std::string>& warnings() const = 0;
   // Throws InputError, as does the simulation from then on, for a mistake in the text.
   virtual std::unique_ptr<Participant> join(Simulation& simulation) const = 0;
 
- private:
-  std::string name_;
-  std::string text_;
+ protected:
+  SpecificationSource source_;
 };
 
 using SharedSpecification = std::shared_ptr<const Specification>;
-// The case gives the images and the clock.
-using SpecificationLoader = SharedSpecification (*)(std::string name, std::string text, const TestCase& test);
+
+// What reads the Lua in a case. Both throw InputError.
+struct LuaLoader {
+  // The case gives the images and the clock.
+  SharedSpecification (*specification)(SpecificationSource source, const TestCase& test) = nullptr;
+  SharedPartKind (*part)(std::string name, std::string text) = nullptr;
+};
 
 }  // namespace micafuzz

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "core-avr/input.h"
+#include "radio/tinyos/frames.h"
+#include "radio/wpan_frames.h"
 
 namespace micafuzz {
 namespace {
@@ -28,6 +30,15 @@ BoardKind defaultBoardFor(const ChipDescription& chip) {
 
 bool TestCase::hasRadio() const { return std::ranges::any_of(motes, &MoteSetup::hasRadio); }
 
+bool TestCase::hasMicaz() const { return std::ranges::count(motes, BoardKind::Micaz, &MoteSetup::board) > 0; }
+
+Bytes TestCase::onAir(std::span<const u8> message) const {
+  if (!hasMicaz()) return radioFrame(message);
+  if (message.size() > kLongestWpanFrame - 2)
+    throw InputError(fmt::format("a micaz's frame has at most {} bytes before its CRC", kLongestWpanFrame - 2));
+  return wpanTransmission(message);
+}
+
 void TestCase::addMote(SharedImage image) {
   if (motes.size() == kMostMotes) throw InputError(fmt::format("more than the limit of {} motes", kMostMotes));
   MoteSetup& mote = motes.emplace_back();
@@ -44,6 +55,7 @@ void TestCase::sort() {
     sortByTime(mote.sensors);
     sortByTime(mote.pins);
     sortByTime(mote.stimuli);
+    sortByTime(mote.partChanges);
     for (auto& port : mote.uart) sortByTime(port);
   }
 }
@@ -60,6 +72,7 @@ TestCase withInputsMoved(TestCase test, i64 cycles) {
     move(mote.sensors);
     move(mote.pins);
     move(mote.stimuli);
+    move(mote.partChanges);
     std::ranges::for_each(mote.uart, move);
   }
   test.sort();

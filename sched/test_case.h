@@ -77,6 +77,16 @@ struct Stimulus {
   bool operator==(const Stimulus&) const = default;
 };
 
+// One of a part's keys gets another value.
+struct PartChange {
+  Cycle time;
+  u8 part;
+  u8 key;
+  double value;
+
+  bool operator==(const PartChange&) const = default;
+};
+
 struct Intervention;
 
 struct MoteSetup {
@@ -88,11 +98,13 @@ struct MoteSetup {
   GivenFuses fuses;
   std::vector<Patch> memories;
   TwiDevices twiDevices;
+  std::vector<SharedPart> parts;
   std::vector<ScheduleEntry> schedule;
   std::vector<SensorValue> sensors;
   std::vector<PinChange> pins;
   std::array<std::vector<Transmission>, kMostSerialPorts> uart;
   std::vector<Stimulus> stimuli;
+  std::vector<PartChange> partChanges;
   std::shared_ptr<const Intervention> intervention;  // for experiments; it is never stored
 
   const ChipDescription& chip() const { return image ? *image->chip : defaultChip(); }
@@ -119,7 +131,12 @@ struct TestCase {
   std::vector<Reseed> seeds;
 
   bool isDriven() const { return specification && specification->drivesInputs(); }
+  // Its specification has tests, and its one step says which of them runs.
+  bool isTest() const { return specification && !specification->tests().empty(); }
   bool hasRadio() const;
+  bool hasMicaz() const;
+  // What a message becomes on the air of these motes.
+  Bytes onAir(std::span<const u8> message) const;
   // On its chip's default board.
   void addMote(SharedImage image);
   // Puts every list in order of time, as a Simulation needs it, and drops repeated schedule entries.

@@ -15,6 +15,7 @@ TimelessMote::TimelessMote(const TestCase& test, u16 node, Engine engine)
     cpu.deadline = 0;
   };
   engine_.probes().log = &log_;
+  mote_.board().parts().judgesProtocols = false;
 }
 
 // The CPU sees neither the devices' deadline nor their requests.

@@ -2,8 +2,10 @@
 
 #include "core-avr/input.h"
 #include "devices/signal.h"
+#include "sched/files/mote_names.h"
+#include "sched/files/nearest_names.h"
+#include "sched/files/part_names.h"
 #include "sched/files/units.h"
-#include "spec/nearest_names.h"
 #include "trace/wide_registers.h"
 
 namespace micafuzz {
@@ -82,6 +84,21 @@ void addChipNatives(Natives& natives, const TestCase& test) {
     return parseTime(in.at(0).get<std::string>(), clock);
   };
   natives["hardware"] = [=](const Json& in) { return hardware.at(in.at(0).get<std::size_t>()); };
+  // Without their inputs, which may be many.
+  const auto motes = std::make_shared<std::vector<MoteSetup>>(test.motes.size());
+  for (std::size_t node = 0; node < motes->size(); ++node) {
+    const MoteSetup& given = test.motes[node];
+    std::tie((*motes)[node].image, (*motes)[node].board, (*motes)[node].parts) =
+        std::tie(given.image, given.board, given.parts);
+  }
+  natives["pin"] = [=](const Json& in) -> Json {
+    const Pin pin = parsePin(in.at(1).get<std::string>(), motes->at(in.at(0)));
+    return {{"port", low(pin.port)}, {"number", pin.number}, {"name", pin.name()}};
+  };
+  natives["part_name"] = [=](const Json& in) -> Json {
+    const MoteSetup& mote = motes->at(in.at(0));
+    return mote.parts[parsePartName(in.at(1).get<std::string>(), mote)]->name;
+  };
   // Without a node, these two are of the first chip that has the name.
   natives["vector"] = [=](const Json& in) { return findVector(chips, in.at(0)); };
   natives["register"] = [=](const Json& in) {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "core-avr/input.h"
+#include "sched/files/nearest_names.h"
 #include "sched/files/units.h"
-#include "spec/nearest_names.h"
 #include "trace/calls/trampolines.h"
 
 namespace micafuzz {
@@ -182,6 +182,10 @@ void addNameNatives(Natives& natives, const NamesByNode& names) {
   natives["all_names"] = [=](const Json& in) -> Json { return on(in.at(0)).all(in.at(1).get<std::string>()); };
   natives["type"] = [=](const Json& in) { return on(in.at(0)).type(in.at(1)); };
   natives["place"] = [=](const Json& in) -> Json { return on(in.at(0)).source().find(in.at(1)).text(); };
+  addUnknownNameNative(natives);
+}
+
+void addUnknownNameNative(Natives& natives) {
   natives["unknown_name"] = [](const Json& in) -> Json {
     return unknownName(in.at(0).get<std::string>(), in.at(1).get<std::string>(), in.at(2));
   };

@@ -43,5 +43,6 @@ class FirmwareNames {
 using NamesByNode = std::vector<std::shared_ptr<const FirmwareNames>>;
 
 void addNameNatives(Natives& natives, const NamesByNode& names);
+void addUnknownNameNative(Natives& natives);
 
 }  // namespace micafuzz

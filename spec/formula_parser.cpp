@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core-avr/input.h"
+#include "sched/files/nearest_names.h"
 #include "sched/files/units.h"
 #include "spec/formula.h"
-#include "spec/nearest_names.h"
 
 namespace micafuzz {
 namespace {

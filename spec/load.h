@@ -12,7 +12,11 @@ struct MistakeInRun : InputError {
   std::shared_ptr<const TestCase> test;
 };
 
-// A SpecificationLoader for Lua; see docs/specifications.md. A case without motes does for a model. Throws InputError.
-SharedSpecification loadSpecification(std::string name, std::string text, const TestCase& test);
+// All throw InputError. A case without motes does for a model. See docs/specifications.md and docs/parts.md.
+SharedSpecification loadSpecification(SpecificationSource source, const TestCase& test);
+SharedSpecification readSpecificationFile(const std::filesystem::path& path, const TestCase& test);
+SharedPartKind loadPartKind(std::string name, std::string text);
+
+constexpr LuaLoader kLua{loadSpecification, loadPartKind};
 
 }  // namespace micafuzz

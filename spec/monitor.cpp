@@ -21,7 +21,7 @@ struct Monitor::Snapshot : Participant::State {
 };
 
 Monitor::Monitor(const LuaSpecification& specification, Simulation& simulation)
-    : specification_(specification), simulation_(simulation), sandbox_(specification.name(), natives()) {
+    : specification_(specification), simulation_(simulation), sandbox_(specification.settingWith(natives())) {
   for (std::size_t node = 0; node < simulation.moteCount(); ++node) {
     taps_.emplace_back(simulation.mote(node), low16(node), specification.namesOf(simulation.test().motes[node].image),
                        static_cast<MoteTap::Listener&>(*this));
@@ -33,6 +33,7 @@ Monitor::Monitor(const LuaSpecification& specification, Simulation& simulation)
 Natives Monitor::natives() {
   Natives natives = specification_.nativesFor(simulation_.test());
   addMoteNatives(natives, taps_, simulation_, progress_.now);
+  addTestNatives(natives, taps_, simulation_, progress_.now);
   addVerdictNatives(natives);
   addStepNatives(natives);
   natives["set_alarm"] = [this](const Json& in) {
@@ -52,6 +53,10 @@ void Monitor::addVerdictNatives(Natives& natives) {
     current_->cpu().activity = Activity::Running;  // it may have halted
     current_->cpu().stop(StopReason::SpecificationBroken, in.at(0));
     return Json();
+  };
+  natives["pass"] = [this](const Json&) -> Json {
+    for (MoteTap& tap : taps_) tap.cpu().stop(StopReason::TestPassed);
+    return progress_.stepsEndedAt = progress_.now;
   };
   natives["deed"] = [this](const Json& in) {
     if (progress_.deeds.size() == kMostDeeds) progress_.deeds.erase(progress_.deeds.begin());
@@ -80,6 +85,7 @@ void Monitor::addStepNatives(Natives& natives) {
   natives["new_seed"] = [this](const Json&) {
     const std::vector<Reseed>& seeds = simulation_.test().seeds;
     Json seed;
+    progress_.hasChosen = true;
     while (progress_.seedsUsed < seeds.size() && seeds[progress_.seedsUsed].time <= progress_.now)
       seed = seeds[progress_.seedsUsed++].seed;
     return seed;
@@ -129,17 +135,17 @@ std::vector<std::string> Monitor::doubts() {
   if (test.isDriven() && !test.steps.empty() && progress_.stepsEndedAt == kNever)
     doubts.emplace_back("the run ended before its steps did; give a longer --time");
   for (const Json& each : sandbox_.call("doubts"))
-    doubts.push_back(printable(inFile(specification_.name(), each.get<std::string>())));
+    doubts.push_back(printable(specification_.inFile(each.get<std::string>())));
   return doubts;
 }
 
 void Monitor::ended(u16 node) {
-  taps_[node].ended();
+  if (taps_[node].cpu().stopReason != StopReason::TestPassed) taps_[node].ended();
   if (MoteTap* keeper = alarmKeeper()) keeper->planAlarm();
 }
 
 void Monitor::deliver(MoteTap& tap, Cycle now, const char* entry, Json arguments) {
-  if (!progress_.violation.empty() || tap.cpu().hasFailed()) return;
+  if (!progress_.violation.empty() || tap.cpu().hasFailed() || tap.cpu().stopReason == StopReason::TestPassed) return;
   // Within a window, a later mote's events may be the earlier ones.
   const Cycle elapsed = now - std::min(now, progress_.latest);
   progress_.latest += elapsed;

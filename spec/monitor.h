@@ -21,6 +21,8 @@ class Monitor final : public Participant, private MoteTap::Listener {
   const std::string& violation() const override { return progress_.violation; }
   std::vector<std::string> doubts() override;
   const std::vector<Remark>& deeds() const override { return progress_.deeds; }
+  bool hasTestLeft() const override { return simulation_.test().isTest() && progress_.stepsEndedAt == kNever; }
+  bool hasChosen() const override { return progress_.hasChosen; }
   const std::vector<u64>& counts() const override { return progress_.counts; }
 
   // Called at the very moment at which a further step of the case would begin, with the runtime's view of the state.
@@ -41,6 +43,7 @@ class Monitor final : public Participant, private MoteTap::Listener {
     std::size_t seedsUsed = 0;
     std::size_t radioMessagesTold = 0;
     Cycle stepsEndedAt = kNever;
+    bool hasChosen = false;
     World::State world;
     std::vector<u64> counts;
     std::vector<Remark> deeds;
@@ -68,5 +71,7 @@ class Monitor final : public Participant, private MoteTap::Listener {
 
 // What the runtime does to motes: reading, hooking and inputs. `now` is the time of the event in hand.
 void addMoteNatives(Natives& natives, std::deque<MoteTap>& taps, Simulation& simulation, const Cycle& now);
+// What tests have beside that: what a UART has sent, pins, parts and the EEPROM.
+void addTestNatives(Natives& natives, std::deque<MoteTap>& taps, Simulation& simulation, const Cycle& now);
 
 }  // namespace micafuzz

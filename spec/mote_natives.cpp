@@ -1,14 +1,10 @@
-#include <fmt/format.h>
+#include "spec/mote_natives.h"
 
-#include "core-avr/input.h"
 #include "radio/tinyos/frames.h"
 #include "sched/files/mote_names.h"
-#include "spec/monitor.h"
 
 namespace micafuzz {
 namespace {
-
-constexpr std::size_t kMostWaitingInputs = 4096;
 
 Bytes bytesOf(const Json& text) {
   const auto& bytes = text.get_ref<const std::string&>();
@@ -16,32 +12,6 @@ Bytes bytesOf(const Json& text) {
     throw InputError(fmt::format("a message has from 1 to {} bytes", kMostWaitingInputs));
   return {bytes.begin(), bytes.end()};
 }
-
-void request(auto& list, const auto& input) {
-  if (list.size() == kMostWaitingInputs)
-    throw InputError(fmt::format("more than the limit of {} inputs wait to arrive", kMostWaitingInputs));
-  list.push_back(input);
-}
-
-// The first argument is the node.
-class MoteNatives {
- public:
-  MoteNatives(Natives& natives, std::deque<MoteTap>& taps) : natives_(natives), taps_(taps) {}
-
-  void query(const char* name, auto answer) {
-    natives_[name] = [&taps = taps_, answer](const Json& in) -> Json { return answer(taps.at(in.at(0)), in); };
-  }
-  void command(const char* name, auto act) {
-    query(name, [act](MoteTap& tap, const Json& in) {
-      act(tap, in);
-      return nullptr;
-    });
-  }
-
- private:
-  Natives& natives_;
-  std::deque<MoteTap>& taps_;
-};
 
 void addHookNatives(MoteNatives& add) {
   add.query("read", [](MoteTap& tap, const Json& in) { return tap.read(in.at(1), in.at(2)); });
@@ -115,11 +85,18 @@ void addMoteNatives(Natives& natives, std::deque<MoteTap>& taps, Simulation& sim
     for (MoteTap& tap : taps) total += tap.mote().heldCycles(in.empty() ? now : kNever);
     return total;
   };
+  // The fields of a message come as the mica2 would send them.
+  natives["as_radio_takes"] = [&](const Json& in) -> Json {
+    const std::optional<Message> message = decodeMessage(bytesOf(in.at(0)));
+    if (!message || !simulation.test().hasMicaz()) return in.at(0);
+    const Bytes frame = wpanFrameOf(*message);
+    return std::string(frame.begin(), frame.end());
+  };
   natives["send_radio"] = [&](const Json& in) -> Json {
     const Cycle start = std::max(in.at(0).get<Cycle>(), now + Cpu::kLongestOverrun);
     if (start > now + simulation.test().clock.hz)
       throw InputError("more than a second of radio messages waits to be sent");
-    return simulation.broadcast(start, radioFrame(bytesOf(in.at(1)))) + Medium::kLatency;
+    return simulation.broadcast(start, simulation.test().onAir(bytesOf(in.at(1)))) + Medium::kLatency;
   };
 }
 

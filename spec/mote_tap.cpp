@@ -4,11 +4,13 @@
 
 #include "core-avr/input.h"
 #include "radio/tinyos/frames.h"
+#include "trace/event.h"
 
 namespace micafuzz {
 namespace {
 
 constexpr std::size_t kLongestMessageBytes = 4096;
+constexpr std::size_t kMostUnreadBytes = 1 << 16;
 constexpr std::size_t kMostAlreadyTold = 16;
 
 }  // namespace
@@ -61,7 +63,9 @@ void MoteTap::lookAtPins(Cycle now) {
   Cycle nextEdge = kNever;
   for (auto& [port, known] : state_.pinLevels) {
     const auto [levels, steadyUntil] = mote_.board().mcu().pinLevels(port, now);
-    hasChanged |= std::exchange(known, levels) != levels;
+    const u8 changed = std::exchange(known, levels) ^ levels;
+    if (changed != 0) tellLater(now, fmt::format("port {}", low(port)), {{"levels", levels}, {"changed", changed}});
+    hasChanged |= changed != 0;
     nextEdge = std::min(nextEdge, steadyUntil);
   }
   if (std::exchange(state_.nextPinEdge, nextEdge) != nextEdge) planAlarm();
@@ -80,10 +84,12 @@ void MoteTap::hookCode(CodeAddress pc) {
 void MoteTap::listen(const std::string& event, Cycle now) {
   if (!state_.events.insert(event).second) return;
   const std::string subject = event.substr(event.find(' ') + 1);
-  if (event.starts_with("pins ")) {
-    const Port port = chip().registers[chip().registerNamed(subject).value()].port;
+  if (event.starts_with("pins ") || event.starts_with("port ")) {
+    const bool isOfRegister = event.starts_with("pins ");
+    const Port port =
+        isOfRegister ? chip().registers[chip().registerNamed(subject).value()].port : Port{low(std::stoi(subject))};
     state_.pinLevels[port] = mote_.board().mcu().pinLevels(port, timeFor(now)).levels;
-    state_.events.insert("pins");
+    if (isOfRegister) state_.events.insert("pins");
     followPins();
     lookAtPins(timeFor(now));
   }
@@ -289,7 +295,24 @@ void MoteTap::gatherSerialFrame(const Signal& signal) {
   }
 }
 
+// The oldest quarter goes at once, so that a long run does not move the text at each byte.
+void MoteTap::keepUnread(const Signal& signal) {
+  std::string& unread = state_.unread[signal.channel];
+  if (unread.size() == kMostUnreadBytes + kMostUnreadBytes / 4) unread.erase(0, kMostUnreadBytes / 4);
+  unread += static_cast<char>(signal.value);
+}
+
+void MoteTap::gatherPartText(const Signal& signal) {
+  state_.partText.push_back(signal.value);
+  if (signal.detail == 0) return;
+  const auto [part, text] = partTextOf(std::exchange(state_.partText, {}));
+  state_.partTexts[part] = text;
+  tellLater(signal.cycle, "part", {{"part", part}, {"text", text}});
+}
+
 void MoteTap::emitted(const Signal& signal) {
+  if (signal.type == Signal::Type::Uart) keepUnread(signal);
+  if (signal.type == Signal::Type::Part) gatherPartText(signal);
   if (state_.events.empty()) return;
   switch (signal.type) {
     case Signal::Type::Led:

@@ -38,6 +38,9 @@ class MoteTap final : public MoteHooks, private CallListener {
     bool wantsWaking = false;
     // PC and SP of instructions that an interrupt was let in before.
     std::vector<std::pair<CodeAddress, u16>> alreadyTold;
+    std::array<std::string, kMostSerialPorts> unread;  // what the UARTs have sent
+    std::map<std::string, std::string> partTexts;      // the latest of each part
+    Bytes partText;                                    // that is being told
     Bytes air;
     std::array<Bytes, kMostSerialPorts> serialFrames;
     std::vector<Json> waiting;  // for the end of the instruction
@@ -62,6 +65,7 @@ class MoteTap final : public MoteHooks, private CallListener {
   void unhookCode(CodeAddress pc) { state_.code.erase(pc); }
   void listen(const std::string& event, Cycle now);
   void track(u16 address);
+  std::string& unread(unsigned port) { return state_.unread.at(port); }
   // The bytes, whose next change will be told. Null halfway through a number's store. Halfway through that of a larger
   // variable it is an object, which also says which of its numbers they are, if only one.
   Json watch(u16 address, u16 size);
@@ -111,6 +115,8 @@ class MoteTap final : public MoteHooks, private CallListener {
   void tellLater(Cycle now, const std::string& event, Json fields);
   void tellWaiting(Cycle now);
   void tellIfAsleep();
+  void keepUnread(const Signal& signal);
+  void gatherPartText(const Signal& signal);
   void gatherSerialFrame(const Signal& signal);
   void updateStepping();
   void followPins();

@@ -77,7 +77,7 @@ class Sandbox::Machine {
     constexpr std::size_t kLongestMessage = 1000;
     message.resize(std::min(message.size(), kLongestMessage));
     if (message.ends_with("not enough memory")) message += fmt::format("; the limit is {} MiB", LuaHeap::kBytes >> 20);
-    return inFile(tenant->name_, message);
+    return tenant->setting_->inFile(message);
   }
 
   static int require(lua_State* lua) {
@@ -97,7 +97,7 @@ class Sandbox::Machine {
 
   static void pushEntry(lua_State* lua, const char* entry) {
     lua_pushcfunction(lua, require);
-    lua_pushliteral(lua, "entry");
+    lua_pushstring(lua, of(lua).tenant->setting_->module);
     lua_call(lua, 1, 1);
     lua_getfield(lua, -1, entry);
   }
@@ -135,7 +135,7 @@ class Sandbox::Machine {
 
   static int callNative(lua_State* lua) {
     return protect(lua, [&] {
-      const Natives& natives = of(lua).tenant->natives_;
+      const Natives& natives = of(lua).tenant->setting_->natives;
       const auto native = natives.find(std::string_view(luaL_checkstring(lua, 1)));
       if (native == natives.end()) throw InputError("this works only while the firmware runs");
       Json arguments = Json::array();
@@ -230,10 +230,15 @@ std::string inFile(std::string_view name, std::string_view message) {
                                       : fmt::format("{}: {}", name, message);
 }
 
-Sandbox::Sandbox(std::string name, Natives natives)
-    : name_(std::move(name)), natives_(std::move(natives)), saved_{std::make_shared<Machine>(), {}} {
+Sandbox::Sandbox(Setting setting)
+    : setting_(std::make_shared<const Setting>(std::move(setting))), saved_{std::make_shared<Machine>(), {}} {
   saved_.machine->tenant = this;
 }
+
+Sandbox::Sandbox(std::shared_ptr<const Setting> setting, const Snapshot& snapshot)
+    : setting_(std::move(setting)), saved_(snapshot), fuel_(snapshot.fuel), isSaved_(true) {}
+
+std::unique_ptr<Sandbox> Sandbox::fork() { return std::unique_ptr<Sandbox>(new Sandbox(setting_, snapshot())); }
 
 Sandbox::~Sandbox() {
   if (saved_.machine->tenant == this) saved_.machine->tenant = nullptr;

@@ -32,25 +32,32 @@ class Sandbox {
     i64 fuel = kMostFuel;
   };
 
-  // `name` is that of the user's file.
-  Sandbox(std::string name, Natives natives);
+  struct Setting {
+    const char* module;  // of the runtime, with the entries
+    std::function<std::string(std::string_view)> inFile;
+    Natives natives;
+  };
+
+  explicit Sandbox(Setting setting);
   Sandbox(const Sandbox&) = delete;
   Sandbox& operator=(const Sandbox&) = delete;
   ~Sandbox();
 
-  // Calls a function of runtime/entry.lua, after adding `fuel`. Throws InputError for a mistake in the user's text,
+  // Calls a function of the module, after adding `fuel`. Throws InputError for a mistake in the user's text,
   // and Cancelled.
   Json call(const char* entry, const Json& arguments = Json::array(), i64 fuel = kMostFuel);
 
   const Snapshot& snapshot();
+  // Another in the same state, which takes turns with this one on its machine.
+  std::unique_ptr<Sandbox> fork();
   // It may come from another sandbox with the same natives. The two then take turns on one machine.
   void restore(const Snapshot& snapshot);
 
  private:
+  Sandbox(std::shared_ptr<const Setting> setting, const Snapshot& snapshot);
   void moveIn();
 
-  std::string name_;
-  Natives natives_;
+  std::shared_ptr<const Setting> setting_;
   Snapshot saved_;
   i64 fuel_ = kMostFuel;
   bool isSaved_ = false;

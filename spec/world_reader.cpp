@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "core-avr/input.h"
+#include "sched/files/nearest_names.h"
 #include "spec/formula_natives.h"
-#include "spec/nearest_names.h"
 #include "spec/world.h"
 
 namespace micafuzz {

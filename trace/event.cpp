@@ -28,6 +28,11 @@ std::string_view describe(Effect effect) {
 
 }  // namespace
 
+PartText partTextOf(const Bytes& told) {
+  const auto blank = std::ranges::find(told, ' ');
+  return {{told.begin(), blank}, {blank + (blank != told.end()), told.end()}};
+}
+
 std::string describe(const Event& event) {
   switch (event.type) {
     case Signal::Type::Led: return fmt::format("led {} {}", kLedNames[event.channel], event.value != 0 ? "on" : "off");
@@ -41,6 +46,10 @@ std::string describe(const Event& event) {
     case Signal::Type::RadioEnd: return "radio " + describePacket(event.air);
     case Signal::Type::Io:
       return fmt::format("io {} = 0x{:02x}", event.chip->registers[event.channel].name, event.value);
+    case Signal::Type::Part: {
+      const auto [part, text] = partTextOf(event.air);
+      return fmt::format("part {} \"{}\"", printable(part), printable(text));
+    }
     case Signal::Type::Unmodelled: return fmt::format("not modelled: {}", describe(Feature{low(event.channel)}));
     case Signal::Type::Schedule:
       return fmt::format("schedule {} {}", event.chip->vectors[event.channel].name, describe(Effect{event.value}));
@@ -50,8 +59,16 @@ std::string describe(const Event& event) {
 }
 
 void EventAssembler::add(const Signal& signal, const EventSink& sink) {
+  if (signal.type != Signal::Type::Part) return queue({signal, {}}, sink);
+  partText_.push_back(signal.value);
+  if (signal.detail != 0)
+    queue({{signal.cycle, signal.type, signal.channel, 0, signal.node}, std::exchange(partText_, {})}, sink);
+}
+
+void EventAssembler::queue(Event event, const EventSink& sink) {
+  const Signal signal = event;
   if (waiting_.empty() && signal.type != Signal::Type::Radio && signal.type != Signal::Type::RadioEnd) {
-    return sink({signal, {}});
+    return sink(event);
   }
   if (signal.type == Signal::Type::Radio) {
     addRadioByte(signal);
@@ -59,7 +76,7 @@ void EventAssembler::add(const Signal& signal, const EventSink& sink) {
     close(signal.node, false);
   } else {
     if (signal.type == Signal::Type::End) close(signal.node, true);
-    waiting_.push_back({signal, {}});
+    waiting_.push_back(std::move(event));
   }
   if (waiting_.size() > kMostWaiting) close(waiting_.front().node, true);
   while (!waiting_.empty()) {

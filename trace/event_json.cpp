@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <nlohmann/json.hpp>
 
 #include "core-avr/input.h"
@@ -34,7 +35,25 @@ std::string endFields(const Event& event, const Mote& mote) {
       cpu.instructions, mote.stateHash(), nameOf(mote.levelNeeded()), energyField(mote.board().energy()));
 }
 
-// No field holds text from users or firmware, so none needs escaping, and a busy log can skip building a JSON tree.
+// Each byte of the text becomes the character of that number, so that any byte can be read back.
+std::string partFields(const Event& event) {
+  const auto [part, text] = partTextOf(event.air);
+  const std::string characters =
+      boost::locale::conv::utf_to_utf<char>(std::u32string(event.air.end() - std::ssize(text), event.air.end()));
+  return fmt::format(R"("part":"{}","index":{},"text":{})", part, event.channel,
+                     nlohmann::json(characters).dump(-1, ' ', true));
+}
+
+Bytes toldBy(const nlohmann::json& fields) {
+  const std::u32string characters = boost::locale::conv::utf_to_utf<char32_t>(
+      fields.at("part").get<std::string>() + ' ' + fields.at("text").get<std::string>());
+  Bytes told;
+  for (const char32_t each : characters) told.push_back(low(each));
+  return told;
+}
+
+// No other field holds text from users or firmware, so none needs escaping, and a busy log can skip building a JSON
+// tree.
 std::string fieldsOf(const Event& event, const Simulation& simulation) {
   const u16 channel = event.channel;
   switch (event.type) {
@@ -51,6 +70,7 @@ std::string fieldsOf(const Event& event, const Simulation& simulation) {
     case Signal::Type::RadioEnd: return radioFields(event);
     case Signal::Type::Io:
       return fmt::format(R"("register":"{}","value":{})", event.chip->registers[channel].name, event.value);
+    case Signal::Type::Part: return partFields(event);
     case Signal::Type::Unmodelled: return fmt::format(R"("feature":"{}")", describe(Feature{low(channel)}));
     case Signal::Type::Schedule:
       return fmt::format(R"("vector":"{}","effect":"{}")", event.chip->vectors[channel].name,
@@ -83,6 +103,7 @@ std::string_view typeNameOf(const Event& event) {
     case Signal::Type::Radio:
     case Signal::Type::RadioEnd: return "radio";
     case Signal::Type::Io: return "io";
+    case Signal::Type::Part: return "part";
     case Signal::Type::Unmodelled: return "unmodelled";
     case Signal::Type::Schedule: return "schedule";
     case Signal::Type::End: break;
@@ -113,6 +134,7 @@ std::optional<Event> comparableFromJson(std::string_view line, std::span<const C
     return make(Signal::Type::Twi, 0, fields.value("byte", u8{0}), indexIn(kTwiEventNames, fields.at("event")));
   if (type == "reset") return make(Signal::Type::Reset, 0, indexIn(kResetCauseNames, fields.at("cause")));
   if (type == "radio") return make(Signal::Type::Radio, 0, 0, 0, known(fromHex(fields.at("air").get<std::string>())));
+  if (type == "part") return make(Signal::Type::Part, fields.at("index"), 0, 0, toldBy(fields));
   if (type == "io") {
     return make(Signal::Type::Io, known(chip.registerNamed(fields.at("register").get<std::string>())),
                 fields.at("value"));

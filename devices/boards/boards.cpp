@@ -47,6 +47,7 @@ constexpr std::array<BoardDescription, kBoardNames.size()> kBoards{{
                     "PF7 PF6 PF5 PF4 PF1 PF0 PD4 PD7 PB4 PB5 PB6 PD6 PD5",
      .analogChannels = kLeonardoChannels,
      .firstAnalogPin = 18},
+    {.chip = "atmega128", .hz = kCyclesPerSecond, .leds = kMica2Leds, .hasRadio = true},
 }};
 
 std::optional<unsigned> wholeNumber(std::string_view written) {

@@ -7,8 +7,8 @@
 
 namespace micafuzz {
 
-enum class BoardKind : u8 { Mica2, Bare, Uno, Mega, Leonardo };
-constexpr std::array<std::string_view, 5> kBoardNames{"mica2", "bare", "uno", "mega", "leonardo"};
+enum class BoardKind : u8 { Mica2, Bare, Uno, Mega, Leonardo, Micaz };
+constexpr std::array<std::string_view, 6> kBoardNames{"mica2", "bare", "uno", "mega", "leonardo", "micaz"};
 
 struct BoardDescription {
   std::string_view chip{};  // empty for the bare board, which takes any
@@ -28,6 +28,7 @@ struct BoardDescription {
   std::optional<u8> channelNamed(std::string_view written) const;
 };
 
+constexpr bool isMica(BoardKind board) { return board == BoardKind::Mica2 || board == BoardKind::Micaz; }
 const BoardDescription& descriptionOf(BoardKind board);
 
 }  // namespace micafuzz

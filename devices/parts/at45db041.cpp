@@ -16,8 +16,6 @@ constexpr u64 kStandbyMicroamps = 2;
 constexpr u64 kReadMicroamps = 4000;
 constexpr u64 kProgramMicroamps = 15'000;
 
-bool isBusy(const Chip& chip) { return chip.isDue(Slot::SerialFlash); }
-
 constexpr At45db041::Page kErasedPage = [] {
   At45db041::Page page{};
   page.fill(0xFF);
@@ -82,6 +80,18 @@ const At45db041::Command* At45db041::command() const {
 
 At45db041::At45db041() { buffers_.fill(kErasedPage); }
 
+// Its own timing of the first bit keeps it off the harness's SPI, so the keys have other names.
+SharedPartKind At45db041::kind() {
+  static const auto kKind = std::make_shared<const PartKind>(PartKind{"at45db041",
+                                                                      "",
+                                                                      {{"select", PartKey::Input, ""},
+                                                                       {"clock", PartKey::Input, ""},
+                                                                       {"si", PartKey::Input, ""},
+                                                                       {"so", PartKey::Output, ""}},
+                                                                      make});
+  return kKind;
+}
+
 At45db041::Page At45db041::page(const BulkState& bulk, u16 number) {
   const auto found = bulk.serialFlash.find(number);
   return found == bulk.serialFlash.end() ? kErasedPage : *found->second;
@@ -95,32 +105,35 @@ void At45db041::setPage(BulkState& bulk, u16 number, const Page& contents) {
 // It samples as the clock rises, and drives as it falls. "Detailed Bit-level Read Timing": the SPI modes' first bit
 // comes at the first fall after the header. That of the others comes in the next clock, which is the same fall if the
 // clock rests high, and one later if it rests low.
-void At45db041::setPins(Chip& chip, bool selected, bool SCK, bool SI) {
-  const bool clocked = std::exchange(SCK_, SCK) != SCK && selected && selected_;
+void At45db041::pinsChanged(Socket& socket) {
+  const bool selected = socket.isPulledLow(CS);
+  const bool clocked = std::exchange(SCK_, socket.level(SCK)) != socket.level(SCK) && selected && selected_;
   const Command* current = selected_ ? command() : nullptr;
   const bool pastHeader = current != nullptr && bytesTaken_ >= current->headerBytes;
   if (std::exchange(selected_, selected) != selected) {
-    if (pastHeader) execute(chip, *current);
-    selectedAt_ = chip.now;
+    if (pastHeader) execute(socket, *current);
+    selectedAt_ = socket.now;
     header_ = {};
-    owesClock_ = !SCK;
+    owesClock_ = !SCK_;
     bytesTaken_ = bitsTaken_ = outputMask_ = 0;
-  } else if (clocked && SCK) {
-    shiftedIn_ = low(shiftedIn_ << 1 | SI);
+  } else if (clocked && SCK_) {
+    shiftedIn_ = low(shiftedIn_ << 1 | socket.level(SI));
     bitsTaken_ = low((bitsTaken_ + 1) % 8);
-    if (bitsTaken_ == 0) takeByte(chip, shiftedIn_);
+    if (bitsTaken_ == 0) takeByte(socket, shiftedIn_);
   } else if (clocked && pastHeader && current->reads()) {
     if (std::exchange(owesClock_, false) && !current->isForSpiModes()) return;
     outputMask_ = outputMask_ > 1 ? outputMask_ >> 1 : 0x80;
-    if (outputMask_ == 0x80) shiftingOut_ = nextOutput(chip);
+    if (outputMask_ == 0x80) shiftingOut_ = nextOutput(socket.chip);
   }
+  showOutput(socket);
 }
 
 // The ready bit follows the chip for as long as it is on the pin.
-std::optional<bool> At45db041::SO(const Chip& chip) const {
-  if (outputMask_ == 0) return std::nullopt;
+void At45db041::showOutput(Socket& socket) const {
+  if (outputMask_ == 0) return socket.drive(SO, Drive::None);
   const bool isStatus = command()->action == Action::ReadStatus;
-  return ((isStatus ? kDensityCode | !isBusy(chip) << RDY | pagesDiffered_ << COMP : shiftingOut_) & outputMask_) != 0;
+  const int byte = isStatus ? kDensityCode | !socket.isDue() << RDY | pagesDiffered_ << COMP : shiftingOut_;
+  socket.drive(SO, driveOf((byte & outputMask_) != 0));
 }
 
 u8 At45db041::nextOutput(const Chip& chip) {
@@ -131,13 +144,13 @@ u8 At45db041::nextOutput(const Chip& chip) {
   return byte;
 }
 
-void At45db041::takeByte(Chip& chip, u8 byte) {
+void At45db041::takeByte(Socket& socket, u8 byte) {
   if (bytesTaken_ < header_.size()) header_[bytesTaken_] = byte;
   const Command* current = command();
   if (bytesTaken_ == 0) {
     // Firmware that only happens to move these pins sends all zeros or all ones.
-    chip.warnIf(current == nullptr && byte != 0 && byte != 0xFF, Feature::SerialFlashCommand);
-    if (current != nullptr && current->needsArray() && isBusy(chip)) header_[0] = 0;
+    socket.chip.warnIf(current == nullptr && byte != 0 && byte != 0xFF, Feature::SerialFlashCommand);
+    if (current != nullptr && current->needsArray() && socket.isDue()) header_[0] = 0;
   } else if (bytesTaken_ == header_.size() - 1) {
     page_ = word(header_[1], header_[2]) >> 1 & (kSerialFlashPages - 1);
     offset_ = word(header_[2] & 1, header_[3]) % kSerialFlashPageBytes;
@@ -150,8 +163,9 @@ void At45db041::takeByte(Chip& chip, u8 byte) {
 }
 
 // The chip has been deselected. The array changes at once, since nothing can read it until the time is over.
-void At45db041::execute(Chip& chip, const Command& command) {
+void At45db041::execute(Socket& socket, const Command& command) {
   using enum Action;
+  Chip& chip = socket.chip;
   Page& buffer = buffers_[command.buffer];
   Page contents = page(chip.bulk, page_);
   switch (command.action) {
@@ -172,7 +186,7 @@ void At45db041::execute(Chip& chip, const Command& command) {
     default: charge_ += command.action == ReadStatus ? 0 : kReadMicroamps * (chip.now - selectedAt_); return;
   }
   const Cycle cycles = chip.microseconds(command.microseconds);
-  chip.dueIn(Slot::SerialFlash, cycles);
+  socket.dueIn(cycles);
   charge_ += cycles * (command.action == Transfer || command.action == Compare ? kReadMicroamps : kProgramMicroamps);
 }
 

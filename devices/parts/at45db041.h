@@ -1,20 +1,21 @@
 // The serial flash, at its pins. Atmel's AT45DB041B datasheet.
 #pragma once
 
-#include "devices/chip.h"
+#include "devices/parts/part.h"
 
 namespace micafuzz {
 
-class At45db041 {
+class At45db041 final : public Copyable<At45db041> {
  public:
+  enum Key : u8 { CS, SCK, SI, SO };
   using Page = std::array<u8, kSerialFlashPageBytes>;
 
   At45db041();
 
-  void setPins(Chip& chip, bool selected, bool SCK, bool SI);
-  bool isSelected() const { return selected_; }
-  // Nothing while it does not drive the pin.
-  std::optional<bool> SO(const Chip& chip) const;
+  static SharedPartKind kind();
+
+  void pinsChanged(Socket& socket) override;
+  void onDue(Socket& socket) override { showOutput(socket); }
   // In microampere cycles.
   u64 charge(Cycle poweredFor) const;
 
@@ -27,8 +28,9 @@ class At45db041 {
 
   const Command* command() const;
   u8 nextOutput(const Chip& chip);
-  void takeByte(Chip& chip, u8 byte);
-  void execute(Chip& chip, const Command& command);
+  void showOutput(Socket& socket) const;
+  void takeByte(Socket& socket, u8 byte);
+  void execute(Socket& socket, const Command& command);
 
   std::array<Page, 2> buffers_{};
   Cycle selectedAt_ = 0;
@@ -45,8 +47,6 @@ class At45db041 {
   bool SCK_ = false;
   bool pagesDiffered_ = false;
   bool owesClock_ = false;  // SCK was low at the selection, and no clock has been waited out for that
-  [[maybe_unused]] std::array<u8, 7> reserved_{};
 };
-static_assert(kIsPlainState<At45db041>);
 
 }  // namespace micafuzz

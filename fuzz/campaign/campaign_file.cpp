@@ -128,7 +128,7 @@ void writeCheckpoint(const std::filesystem::path& folder, const SearchSettings& 
 std::optional<StoredCampaign> readCampaign(const std::filesystem::path& folder) {
   if (std::error_code ignored; !exists(checkpointIn(folder), ignored)) return std::nullopt;
   checkCheckpointLimits(checkpointIn(folder));
-  StoredCampaign stored{readCaseFile(inputsIn(folder), loadSpecification), {}};
+  StoredCampaign stored{readCaseFile(inputsIn(folder), kLua), {}};
   StoredReader reader(checkpointIn(folder), "campaign", kCampaignVersion);
   try {
     const nlohmann::json head = reader.parseJson(reader.readLine().value_or(""));
@@ -162,13 +162,17 @@ std::optional<std::string> differenceOf(const StoredCampaign& stored, const Camp
   const CaseFile ours = inputsOf(options);
   const auto fileOf = [](const SharedImage& image) -> const std::string& { return image->file; };
   const auto textOf = [](const TestCase& test) {
-    return test.specification ? std::optional(test.specification->text()) : std::nullopt;
+    return test.specification
+               ? std::optional(std::pair(test.specification->text(), test.specification->source().helpers))
+               : std::nullopt;
   };
   if (!hasSameFirmware(theirs.test, ours.test)) return "other firmware";
   if (stored.settings && stored.settings->mutatesMessages != options.mutatesMessages)
     return options.mutatesMessages ? "no --mutate-messages" : "--mutate-messages";
   if (formatBoards(theirs.test) != formatBoards(ours.test)) return "another board or clock";
   if (textOf(theirs.test) != textOf(ours.test)) return "another specification";
+  if (!std::ranges::equal(theirs.test.motes, ours.test.motes, {}, &MoteSetup::parts, &MoteSetup::parts))
+    return "other parts";
   if (formatScenario(theirs.test) != formatScenario(ours.test)) return "other inputs or another --time";
   if (theirs.test.level != ours.test.level) return "other assumptions";
   if (theirs.scheduler != ours.scheduler) return "another --scheduler";

@@ -14,7 +14,10 @@ nlohmann::json encode(const TestCase& test) {
 
 TestCase decodeCase(const nlohmann::json& encoded, const TestCase& given) {
   TestCase test;
-  for (const MoteSetup& mote : given.motes) test.addMote(mote.image);
+  for (const MoteSetup& mote : given.motes) {
+    test.addMote(mote.image);
+    test.motes.back().parts = mote.parts;
+  }
   test.specification = given.specification;
   test.level = parseLevel(encoded.at("assumes").get<std::string>());
   parseScenario("scenario", encoded.at("scenario").get<std::string>(), std::nullopt, test);

@@ -21,7 +21,10 @@ namespace {
 // The copies that a file holds are equal to the campaign's, but a simulation needs the very same.
 void adoptFirmware(TestCase& test, const TestCase& given) {
   test.specification = given.specification;
-  for (std::size_t node = 0; node < given.motes.size(); ++node) test.motes[node].image = given.motes[node].image;
+  for (std::size_t node = 0; node < given.motes.size(); ++node) {
+    test.motes[node].image = given.motes[node].image;
+    test.motes[node].parts = given.motes[node].parts;
+  }
 }
 
 // The case gives its own fix again. Only the report knows of the failures that were joined to it.
@@ -42,7 +45,7 @@ std::string restoreFinding(const std::filesystem::path& folder, const nlohmann::
   if (!exists(folder / name)) return fmt::format("its {} is missing", name);
   CaseFile stored;
   try {
-    stored = readCaseFile(folder / name, loadSpecification);
+    stored = readCaseFile(folder / name, kLua);
   } catch (const InputError& error) {
     return fmt::format("its {} cannot be read ({})", name, error.what());
   }

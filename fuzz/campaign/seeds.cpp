@@ -6,6 +6,7 @@
 
 #include "core-avr/input.h"
 #include "sched/files/scenario_file.h"
+#include "sched/lua_tests.h"
 #include "spec/load.h"
 
 namespace micafuzz {
@@ -36,10 +37,12 @@ TestCase readSeedScenario(const std::filesystem::path& path, const std::string& 
   for (const MoteSetup& mote : given.motes) {
     test.addMote(mote.image);
     test.motes.back().board = mote.board;
+    test.motes.back().parts = mote.parts;
   }
-  parseScenario(path.string(), text, path.parent_path(), test);
+  parseScenario({path.string(), text, path.parent_path(), kLua}, test);
   // It names its own motes.
-  if (test.motes.size() > given.motes.size()) test = newTestCase({}, {}, {path.string(), text, path.parent_path()});
+  if (test.motes.size() > given.motes.size())
+    test = newTestCase({}, {}, {path.string(), text, path.parent_path(), kLua});
   if (test.duration == kNever) test.duration = given.duration;
   test.sort();
   return test;
@@ -48,8 +51,7 @@ TestCase readSeedScenario(const std::filesystem::path& path, const std::string& 
 TestCase readSeed(const std::filesystem::path& path, const TestCase& given) {
   constexpr std::string_view kZstdMagic = "\x28\xB5\x2F\xFD";
   const std::string text = path.extension() == ".case" ? std::string(kZstdMagic) : readFile(path);
-  return text.starts_with(kZstdMagic) ? readCaseFile(path, loadSpecification).test
-                                      : readSeedScenario(path, text, given);
+  return text.starts_with(kZstdMagic) ? readCaseFile(path, kLua).test : readSeedScenario(path, text, given);
 }
 
 Bytes allBytesOf(const std::vector<Transmission>& line) {
@@ -68,6 +70,7 @@ void takeInputs(MoteSetup& mote, const MoteSetup& seeded) {
   for (std::size_t port = 0; port < kMostSerialPorts; ++port) takeMessages(mote.uart[port], seeded.uart[port]);
   if (mote.pins.empty()) mote.pins = seeded.pins;
   if (mote.stimuli.empty()) mote.stimuli = seeded.stimuli;
+  if (mote.partChanges.empty() && mote.parts == seeded.parts) mote.partChanges = seeded.partChanges;
   mote.twiDevices.insert(seeded.twiDevices.begin(), seeded.twiDevices.end());
   const std::vector<SensorValue> given = mote.sensors;
   std::ranges::copy_if(seeded.sensors, std::back_inserter(mote.sensors), [&](const SensorValue& value) {
@@ -126,6 +129,7 @@ Cycle firstDifference(const TestCase& seed, const TestCase& given) {
     compare(ours.pins, theirs.pins);
     compare(ours.stimuli, theirs.stimuli);
     compare(ours.sensors, theirs.sensors);
+    compare(ours.partChanges, theirs.partChanges);
   }
   return first;
 }
@@ -134,6 +138,15 @@ bool hasMessages(const TestCase& test) {
   return !test.radio.empty() || std::ranges::any_of(test.motes, [](const MoteSetup& mote) {
     return std::ranges::any_of(mote.uart, [](const auto& line) { return !line.empty(); });
   });
+}
+
+void takeTests(CampaignOptions& options, std::string_view chosen) {
+  if (chosen.empty() && (!options.given.isTest() || !options.given.steps.empty())) return;
+  const std::vector<TestCase> tests = casesOfTests(options.given, chosen);
+  if (options.exhaustive && tests.size() > 1)
+    throw InputError("an exhaustive search takes one test; choose it by its name");
+  options.given = tests.front();
+  options.seedCases.insert(options.seedCases.begin(), tests.begin() + 1, tests.end());
 }
 
 void settleSeeds(CampaignOptions& options) {

@@ -20,4 +20,8 @@ bool hasMessages(const TestCase& test);
 // seed, and loses its messages. A seed that says something else on one of its lines sets that.
 void settleSeeds(CampaignOptions& options);
 
+// If the specification has tests, the first with that text in its name becomes the given case, and the others seeds.
+// Throws InputError.
+void takeTests(CampaignOptions& options, std::string_view chosen);
+
 }  // namespace micafuzz

@@ -38,6 +38,7 @@ bool blamesItsPlace(const Failure& failure) {
   switch (failure.symptom.reason) {
     case StopReason::Exited:
     case StopReason::SpecificationBroken:
+    case StopReason::ProtocolBroken:
     case StopReason::UnhandledInterrupt:
     case StopReason::StackOverflow:
     case StopReason::WatchdogReset: return false;
@@ -61,6 +62,9 @@ std::string titleOf(const Finding& finding) {
     const std::size_t quote = summary.find("\" (");
     return "breach of " + summary.substr(0, quote != std::string::npos ? quote + 1 : summary.find(" ("));
   }
+  // Its summary begins with the part's name.
+  if (finding.failure.symptom.reason == StopReason::ProtocolBroken)
+    return kind + " of " + finding.failure.summary.substr(0, finding.failure.summary.find(':'));
   if (finding.failure.symptom.race != RaceKind::None && !story.variable.empty())
     return kind + " of " + variableOf(finding);
   const std::string& function = story.places.front().function;

@@ -12,7 +12,7 @@ constexpr Cycle kWatchedBeforeIntervention = 4096;
 bool isDeliberate(const Symptom& symptom) {
   return symptom.isDifference() || symptom.reason == StopReason::Aborted ||
          symptom.reason == StopReason::AssertionFailed || symptom.reason == StopReason::Exited ||
-         symptom.reason == StopReason::SpecificationBroken;
+         symptom.reason == StopReason::SpecificationBroken || symptom.reason == StopReason::ProtocolBroken;
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ class OutputPairs {
 
   void add(Side side, const Signal& signal) {
     constexpr std::array kNoOutputs{Signal::Type::Schedule, Signal::Type::End, Signal::Type::Unmodelled,
-                                    Signal::Type::RadioEnd};
+                                    Signal::Type::RadioEnd, Signal::Type::Part};
     if (signal.node == node_ && std::ranges::count(kNoOutputs, signal.type) == 0)
       waiting_[{signal.type, signal.channel}][side].push_back(signal);
   }

@@ -63,7 +63,7 @@ u8 Questions::freePinsOf(Port port) const {
   u8 free = 0;
   for (u8 number = 0; number < 8; ++number) {
     const Pin pin{port, number};
-    if (chip.description.has(pin) && !Ports::isOutput(chip, pin) && !chip.board->drivesPin(pin) &&
+    if (chip.description.has(pin) && !Ports::isOutput(chip, pin) && !chip.parts->drivesPin(pin) &&
         std::ranges::count(given_.pins, pin, &PinChange::pin) == 0)
       free |= low(1 << number);
   }
@@ -83,7 +83,8 @@ std::optional<u16> Questions::noteRead(const RegisterInfo& from, u8 value, Momen
     read.unit = Unit::Ports;
     read.freePins = freePinsOf(from.port);
   } else {
-    const bool isOfSlave = read.unit == Unit::Twi || (read.unit == Unit::Spi && !chip.board->hasSpiMaster());
+    const bool isOfSlave =
+        read.unit == Unit::Twi || (read.unit == Unit::Spi && !chip.board->hasSpiMaster() && !chip.parts->hasSpiSlave());
     if (from.role != RegisterInfo::Role::Data || !given_.stimuli.empty() || !isOfSlave) return std::nullopt;
   }
   if (read.unit == Unit::Twi) {
@@ -99,7 +100,8 @@ void Questions::noteEvent(const Event& event) {
   if (event.type != Signal::Type::Twi || !given_.stimuli.empty()) return;
   const TwiEvent what{event.detail};
   if (std::exchange(followsStart_, what == TwiEvent::Start) && hasByte(what))
-    twiCalls_.push_back({event.cycle, low(event.value >> 1), what == TwiEvent::Ack});
+    twiCalls_.push_back({event.cycle, low(event.value >> 1),
+                         what == TwiEvent::Ack || mote_.board().parts().hasTwiSlave(event.value >> 1)});
 }
 
 bool Questions::changePins(MoteSetup& setup, std::size_t index, u8 value, Cycle spacing) const {

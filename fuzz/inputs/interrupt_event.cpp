@@ -70,7 +70,7 @@ InterruptEvent InterruptEvent::ofEntryAt(const ChipDescription& chip, Vector vec
 InterruptEvent InterruptEvent::ofDevice(const Mote& mote, Vector vector, Cycle due, Cycle period) {
   InterruptEvent event{vector, period > 1 ? Means::Hold : Means::None, due, period};
   const std::optional<u8> port = receiverOf(mote.board().chip(), vector);
-  if (!port || mote.isDriven()) return event;
+  if (!port || mote.isDriven() || !mote.board().mcu().isReceiving(*port)) return event;
   event.port = *port;
   event.means = Means::Byte;
   event.frameStart = due - std::min(due, mote.board().mcu().cyclesUntilReceived(*port));
@@ -143,7 +143,7 @@ void FreeSources::note(const Mote& mote) {
   }
   forEachVector(board.state().mcu.chip.enabled, [&](Vector vector) {
     const std::optional<Capture> capture = captureOf(mote, vector);
-    if (capture && !board.mcu().chip().board->drivesPin(capture->pin)) captures.insert_or_assign(vector, *capture);
+    if (capture && !board.parts().drivesPin(capture->pin)) captures.insert_or_assign(vector, *capture);
   });
   for (unsigned port = 0; port < kMostSerialPorts; ++port) {
     if (!board.mcu().isReceiving(port)) continue;

@@ -32,7 +32,8 @@ Mutant Mutator::mutate(const TestCase& parent, std::span<const ComparedValue> co
   begin(parent, comparisons);
   isBlind_ = false;
   for (u64 wanted = random_.oneIn(2) ? 1 : random_.logBetween(1, 5); wanted > 0;) {
-    if (changeChoices() || (this->*random_.pick(kMutations))()) --wanted;  // changePhase applies sooner or later
+    if (changeChoices() || changePart() || (this->*random_.pick(kMutations))())
+      --wanted;  // changePhase applies sooner or later
   }
   settleSchedule();
   if (mutant_.hasNewInput) queueMessages();
@@ -51,6 +52,7 @@ Mutant Mutator::guess(const TestCase& parent) {
     for (u64 left = random_.logBetween(0, kMostBlindEntries / 2); left > 0; --left) (this->*addInput)();
   }
   changeChoices();
+  changePart();
   settleSchedule();
   return std::move(mutant_);
 }
@@ -271,11 +273,44 @@ bool Mutator::moveMessage() {
 
 // The way to other inputs or answers from a specification is to let it choose otherwise.
 bool Mutator::changeChoices() {
-  if (!given_.specification || !given_.specification->makesChoices()) return false;
+  if (!profile().hasChosen) return false;
   if (test().seeds.size() >= kMostAddedInputs || !random_.oneIn(isBlind_ ? 1 : 3)) return false;
   test().seeds.push_back({random_.oneIn(4) ? 0 : moment(), static_cast<u32>(random_.next())});
   mutant_.hasNewChoices = true;
   return changedAt(test().seeds.back().time);
+}
+
+// A key that the case gives or sets stays as it is.
+bool Mutator::changePart() {
+  std::vector<PartChange> free;
+  for (std::size_t index = 0; index < mote().parts.size() && !given_.isDriven(); ++index) {
+    const PartSetup& part = *mote().parts[index];
+    for (std::size_t key = 0; key < part.settings.size(); ++key) {
+      const auto setsIt = [&](const PartChange& change) { return change.part == index && change.key == key; };
+      if (part.kind->keys[key].change == PartKey::Varied && part.settings[key].text.empty() &&
+          std::ranges::none_of(givenMote().partChanges, setsIt))
+        free.push_back({0, low(index), low(key), part.settings[key].number});
+    }
+  }
+  std::vector<PartChange>& changes = mote().partChanges;
+  if (free.empty() || changes.size() >= givenMote().partChanges.size() + kMostAddedInputs || !random_.oneIn(3))
+    return false;
+  PartChange change = random_.pick(free);
+  const PartKey& key = mote().parts[change.part]->kind->keys[change.key];
+  change.time = random_.oneIn(4) ? profile().start : moment();
+  if (key.type != PartKey::Switch) {
+    change.value = otherValueOf(key, change.value, random_);
+    changes.push_back(change);
+    return sentAt(change.time, 0);
+  }
+  // A button is pressed a few times, at a hand's pace.
+  const Cycle start = change.time;
+  for (u64 left = 2 * random_.logBetween(1, 4); left > 0; --left) {
+    change.value = 1 - change.value;
+    changes.push_back(change);
+    change.time = std::min(change.time + test().clock.microseconds(1000 * random_.logBetween(10, 2000)), kLongestTime);
+  }
+  return sentAt(start, changes.back().time - start);
 }
 
 // Such a case cannot fork from a snapshot, so it is tried seldom while anything else applies.

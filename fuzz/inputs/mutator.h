@@ -43,6 +43,7 @@ class Mutator {
   bool loseMessage();
   bool moveMessage();
   bool changeChoices();
+  bool changePart();
   bool changePhase();
 
   void begin(const TestCase& parent, std::span<const ComparedValue> comparisons);

@@ -1,5 +1,7 @@
 #include "fuzz/inputs/variation.h"
 
+#include <cmath>
+
 #include "radio/tinyos/frames.h"
 
 namespace micafuzz {
@@ -36,6 +38,16 @@ void addSensorNoise(MoteSetup& setup, const std::vector<u8>& channels, const std
     for (const u8 channel : channels)
       setup.sensors.push_back({time, channel, low16(random.between(0, kLargestReading))});
   }
+}
+
+double otherValueOf(const PartKey& key, double usual, Random& random) {
+  constexpr double kStepsPerUnit = 1000;
+  const double scale = key.type == PartKey::Whole ? 1 : kStepsPerUnit;
+  const auto steps = static_cast<u64>((key.most - key.least) * scale);
+  const double distance = static_cast<double>(random.logBetween(1, std::max<u64>(steps, 1))) / scale;
+  const std::array values{key.least, key.most, key.least + static_cast<double>(random.between(0, steps)) / scale,
+                          usual + distance, usual - distance};
+  return std::clamp(std::round(random.pick(values) * scale) / scale, key.least, key.most);
 }
 
 MadeUpMessage lastMadeUpMessage(TestCase& test, const TestCase& given, u16 node, Cycle time) {

@@ -22,4 +22,7 @@ struct MadeUpMessage {
 // The last one that starts before `time`, on a line for which the user gave nothing.
 MadeUpMessage lastMadeUpMessage(TestCase& test, const TestCase& given, u16 node, Cycle time);
 
+// Its limits, anything between them, or something near the usual value.
+double otherValueOf(const PartKey& key, double usual, Random& random);
+
 }  // namespace micafuzz

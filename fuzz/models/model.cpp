@@ -34,7 +34,7 @@ const std::vector<Automaton::Transition>& StateSpace::movesFrom(std::size_t numb
 }
 
 Model::Model(const TestCase& test, const ModelOptions& options)
-    : sandbox_(test.specification->name(), luaSpecificationOf(test).nativesFor(test)) {
+    : sandbox_(luaSpecificationOf(test).settingWith(luaSpecificationOf(test).nativesFor(test))) {
   luaSpecificationOf(test).loadInto(sandbox_, test);
   const Json asked{{"actions", options.actions}, {"purpose", options.purpose}, {"slice", options.slice}};
   const Json prepared = sandbox_.call("prepare", Json::array({asked}));

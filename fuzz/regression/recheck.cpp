@@ -44,7 +44,7 @@ class Recheck {
   Verdict run() {
     runner_.beginBatch(knowledge_, {Batch::Kind::Revisit, {}, 0, kNever});
     tryAimed();
-    if (!same_ && options_.given.specification && options_.given.specification->makesChoices()) tryOtherChoices();
+    if (!same_ && runner_.hasChosen()) tryOtherChoices();
     learn(runner_.endBatch());
     if (!same_) searchAround();
     return verdict();

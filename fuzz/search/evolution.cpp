@@ -24,6 +24,7 @@ std::vector<Profile> profile(Runner& runner, const TestCase& parent, Cycle from,
   }
   runner.profiles = nullptr;
   for (std::size_t node = 0; node < profiles.size(); ++node) {
+    profiles[node].hasChosen = runner.hasChosen();
     profiles[node].finish(runner.simulation().mote(node), runner.options().given.motes[node],
                           std::min(from, runner.simulation().now()));
   }
@@ -65,7 +66,7 @@ void evolve(Runner& runner, const Batch& batch) {
     const Cycle tail = random.logBetween(
         kShortestTail, random.oneIn(kOddsOfLongTail) ? batch.candidate.test.duration + kShortestTail : 2 * span);
     runner.watchUntil(mutant.lastChange + random.logBetween(kAfterChange / 64, kAfterChange), steps);
-    runner.runUntil(mutant.lastChange + tail);
+    runner.runUntil(mutant.test.isTest() ? kNever : mutant.lastChange + tail);
     std::vector<ComparedValue> met = runner.comparisons().take();
     const Candidate asCandidate{{}, mutant.node, from, mutant.lastChange + kAfterChange};
     const bool gotFurther = runner.judge(asCandidate, random.oneIn(kOddsOfLookForHang)) >= Coverage::Novelty::Edge;

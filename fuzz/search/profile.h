@@ -32,7 +32,8 @@ class Profile {
 
   FreeSources sources;
   std::vector<u8> freeChannels;
-  bool listens = false;  // to the radio
+  bool listens = false;    // to the radio
+  bool hasChosen = false;  // the specification
   Reservoir<Transmission, 32> transmissions;
   Cycle start = 0;
   Cycle end = 0;

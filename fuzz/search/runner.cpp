@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "fuzz/search/tuning.h"
+#include "sched/lua_tests.h"
 
 namespace micafuzz {
 namespace {
@@ -121,13 +122,20 @@ bool Runner::hasStruck(const WindowId& window) const {
   });
 }
 
+// What one test lets pass, another may check.
+u32 Runner::indexOfTry(u64 key) const {
+  if (const Specification::Test* test = testRunBy(parent_))
+    key = mix(key, test - parent_.specification->tests().data());
+  return static_cast<u32>(key % Knowledge::kPlacements);
+}
+
 unsigned Runner::tries(u64 key) const {
-  const auto index = static_cast<u32>(key % Knowledge::kPlacements);
+  const u32 index = indexOfTry(key);
   const auto ours = result_.tries.find(index);
   return knowledge_->tries[index] + (ours == result_.tries.end() ? 0U : ours->second);
 }
 
-void Runner::noteTry(u64 key) { result_.tries[static_cast<u32>(key % Knowledge::kPlacements)] = 1; }
+void Runner::noteTry(u64 key) { result_.tries[indexOfTry(key)] = 1; }
 
 // They are made as they are needed, which changes no result: a run from a snapshot is the same run.
 void Runner::extendRootSnapshots(Cycle until) {
@@ -241,6 +249,7 @@ void Runner::runThroughWindow(Cycle struckAt) {
 void Runner::runOnUnwatched(Cycle until, u64 mostSteps) {
   trial_.judgeWatch();
   survey_.stop();
+  if (root_.isTest()) return runUntil(kNever);  // its checks may come much later
   const u64 last = instructions() + mostSteps;
   for (Cycle stride = mostSteps / 2; !isOver() && simulation().now() < until && instructions() < last; stride *= 2)
     runUntil(std::min(until, simulation().now() + stride));

@@ -65,6 +65,7 @@ class Runner final : private LogReader {
   WatchedTrial& trial() { return trial_; }
   Simulation& simulation() { return trial_.trial().subject(); }
   bool isOver() { return trial_.trial().finished() || simulation().now() >= lastCycle(); }
+  bool hasChosen() { return simulation().participant() != nullptr && simulation().participant()->hasChosen(); }
   Survey& survey() { return survey_; }
   Comparisons& comparisons() { return comparisons_; }
   void noteSources(u16 node) { sensors_[node].sources.note(simulation().mote(node)); }
@@ -106,6 +107,7 @@ class Runner final : private LogReader {
   void extendRootSnapshots(Cycle until);
   Cycle lastCycle();
   u64 instructions();
+  u32 indexOfTry(u64 key) const;
   void noteFeature(u64 feature);
   void noteTrait(Coverage::Trait trait, u64 value, Cycle time);
   bool isNews(Symptom symptom, Level level) const;

@@ -117,6 +117,9 @@ class Shrinker {
     attempt([&](TestCase& test) { test.motes[node].bootTime = given.bootTime; });
     attempt([&](TestCase& test) { test.motes[node].pins = given.pins; });
     shrinkAnswers(node, given);
+    thin(
+        [&](TestCase & test) -> auto& { return test.motes[node].partChanges; },
+        [&](const PartChange& change) { return std::ranges::count(given.partChanges, change) == 0; });
     for (std::size_t port = 0; port < given.serialPortCount(); ++port) {
       attempt([&](TestCase& test) { test.motes[node].uart[port] = given.uart[port]; });
       if (!given.uart[port].empty()) continue;

@@ -54,6 +54,7 @@ void runForSigns(Simulation& simulation, u16 node, Cycle until, const std::funct
     using enum Signal::Type;
     const Signal::Type type = signal.type;
     if (signal.node != node || type == Schedule || type == End || type == Unmodelled || type == RadioEnd) return;
+    if (type == Part) return;  // a display that shows the same is no worse for it
     if (type != Io) return onSign({{type, signal.channel}, signal.value}, signal.cycle);
     const unsigned changed = std::exchange(outputs[signal.channel], signal.value) ^ signal.value;
     for (u8 pin = 0; changed >> pin != 0; ++pin) {

@@ -18,6 +18,7 @@ void forInputLists(auto& test, const auto& visit) {
   const auto all = [](const auto&) { return true; };
   visit(mote.schedule, [&](const ScheduleEntry& entry) { return comesFromOutside(entry, mote); });
   visit(mote.pins, all);
+  visit(mote.partChanges, all);
   visit(test.radio, all);
   for (auto& messages : mote.uart) visit(messages, all);
 }
@@ -64,7 +65,7 @@ bool hasSameInputs(const TestCase& one, const TestCase& other) {
     const MoteSetup& mote = test.motes.front();
     std::vector<ScheduleEntry> pulses = mote.schedule;
     std::erase_if(pulses, [&](const ScheduleEntry& entry) { return !comesFromOutside(entry, mote); });
-    return std::tuple(pulses, mote.pins, mote.uart, test.radio);
+    return std::tuple(pulses, mote.pins, mote.partChanges, mote.uart, test.radio);
   };
   return inputsOf(one) == inputsOf(other);
 }

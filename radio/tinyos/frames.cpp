@@ -4,6 +4,8 @@
 #include <array>
 #include <boost/crc.hpp>
 
+#include "radio/wpan_frames.h"
+
 namespace micafuzz {
 namespace {
 
@@ -17,6 +19,9 @@ constexpr u8 kEscapeMask = 0x20;
 constexpr std::size_t kLengthOffset = 4;
 constexpr std::size_t kHeaderBytes1 = 5;
 constexpr std::size_t kHeaderBytes2 = 7;
+
+// TEP 125: in a frame of IEEE 802.15.4, this byte before the type tells TinyOS from 6LoWPAN. Release 2.0 has none.
+constexpr u8 kNotLowpan = 0x3F;
 
 Bytes copyOf(std::span<const u8> bytes) { return {bytes.begin(), bytes.end()}; }
 
@@ -53,7 +58,38 @@ std::optional<Message> decodeMessage(std::span<const u8> packet) {
   return std::nullopt;
 }
 
+std::optional<Message> decodeMessage(const Packet& packet) {
+  if (!packet.crcOk || !packet.isWpan) return packet.crcOk ? decodeMessage(packet.bytes) : std::nullopt;
+  const std::optional<WpanHeader> header = decodeWpanHeader(packet.bytes);
+  if (!header || header->type != WpanHeader::Data || !header->destination || header->destination->isLong)
+    return std::nullopt;
+  std::span<const u8> rest = std::span(packet.bytes).subspan(header->size);
+  const u16 destination = low16(header->destination->value);
+  if (!header->source) {
+    if (rest.size() < 2) return std::nullopt;
+    return Message{destination, std::nullopt, rest[0], rest[1], copyOf(rest.subspan(2))};
+  }
+  if (!rest.empty() && rest[0] == kNotLowpan) rest = rest.subspan(1);
+  if (rest.empty()) return std::nullopt;
+  return Message{destination, low16(header->source->value), rest[0], low(header->destination->pan),
+                 copyOf(rest.subspan(1))};
+}
+
+Bytes wpanFrameOf(const Message& message) {
+  const u16 to = message.destination;
+  const u16 from = message.source.value_or(0);
+  Bytes frame = message.source ? Bytes{0x41,     0x88,      0,          message.group, 0,           low(to),
+                                       high(to), low(from), high(from), kNotLowpan,    message.type}
+                               : Bytes{0x01, 0x08, 0, 0xFF, 0xFF, low(to), high(to), message.type, message.group};
+  std::ranges::copy(message.payload, std::back_inserter(frame));
+  return frame;
+}
+
 std::optional<Packet> findPacket(std::span<const u8> air) {
+  if (const auto frame = wpanFrameIn(air)) {
+    const bool isIntact = frame->size() >= 2 && wpanCheckSequence(*frame) == 0;
+    return Packet{copyOf(frame->first(frame->size() - (isIntact ? 2 : 0))), isIntact, true};
+  }
   const std::array start{kPreamble, kSyncWord[0], kSyncWord[1]};
   const auto found = std::search(air.begin(), air.end(), start.begin(), start.end());
   if (found == air.end()) return std::nullopt;
@@ -68,6 +104,8 @@ std::optional<Packet> findPacket(std::span<const u8> air) {
 
 bool isAcknowledgement(std::span<const u8> air) {
   constexpr std::array<u8, 4> kCode{kPreamble, 0xAB, 0xBA, 0x83};
+  if (const auto frame = wpanFrameIn(air))
+    return frame->size() == 5 && ((*frame)[0] & 7) == WpanHeader::Acknowledgement;
   return !findPacket(air) && std::search(air.begin(), air.end(), kCode.begin(), kCode.end()) != air.end();
 }
 

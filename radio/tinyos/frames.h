@@ -26,12 +26,18 @@ std::optional<Message> decodeMessage(std::span<const u8> packet);
 struct Packet {
   Bytes bytes;  // header and payload; all that follows the sync word if no CRC fits
   bool crcOk = false;
+  bool isWpan = false;  // a frame of IEEE 802.15.4, as the micaz sends them
 };
+
+// Nothing unless its CRC holds.
+std::optional<Message> decodeMessage(const Packet& packet);
+// The micaz's frame for a message of TinyOS 2, or with no source for one of TinyOS 1.
+Bytes wpanFrameOf(const Message& message);
 
 // What follows the preamble and sync word in a transmission, if it has them.
 std::optional<Packet> findPacket(std::span<const u8> air);
 
-// Whether a transmission is a link acknowledgement: a preamble, then AB BA 83.
+// Whether a transmission is a link acknowledgement: a preamble, then AB BA 83; or one of IEEE 802.15.4.
 bool isAcknowledgement(std::span<const u8> air);
 
 // Preamble, sync word, `packet`, CRC and flush bytes.

@@ -16,14 +16,14 @@ std::string_view boardName(BoardKind board) { return kBoardNames[static_cast<std
 bool isArduino(BoardKind board) { return !descriptionOf(board).digitalPins.empty(); }
 
 void checkClock(BoardKind board, Clock clock) {
-  if (board == BoardKind::Mica2 && clock != Clock{})
-    throw InputError("the mica2 runs at 7.3728 MHz; another clock needs the board `bare`");
+  if (isMica(board) && clock != Clock{})
+    throw InputError(fmt::format("the {} runs at 7.3728 MHz; another clock needs the board `bare`", boardName(board)));
 }
 
 bool namesClock(const SharedImage& image) { return image && image->clockHz; }
 
 std::string formatBoard(const MoteSetup& mote, Clock clock) {
-  if (mote.board == BoardKind::Mica2) return "board mica2\n";
+  if (isMica(mote.board)) return fmt::format("board {}\n", boardName(mote.board));
   const bool needsChip = mote.board == BoardKind::Bare && &mote.chip() != &defaultChip();
   return fmt::format("board {} {}\n{}", boardName(mote.board), clock.hz,
                      needsChip ? fmt::format("mcu {}\n", mote.chip().name) : "");
@@ -125,7 +125,8 @@ class LineupChooser {
       }
     });
     // These two boards take the same firmware, and a lone statement of one has always been for all motes.
-    if (boards.size() == 1 && !isArduino(boards.front()) && !isArduino(forAll_.board.value_or(BoardKind::Bare)))
+    if (boards.size() == 1 && boards.front() <= BoardKind::Bare &&
+        forAll_.board.value_or(BoardKind::Bare) <= BoardKind::Bare)
       forAll_.board = boards.front();
   }
 

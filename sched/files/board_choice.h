@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <optional>
 
+#include "sched/files/part_statements.h"
 #include "sched/files/words.h"
-#include "sched/test_case.h"
 
 namespace micafuzz {
 
@@ -20,6 +20,9 @@ struct ScenarioText {
   std::string_view name;
   std::string_view text;
   std::optional<std::filesystem::path> folder;  // of the files that it names; without one it may name none
+  LuaLoader lua{};
+  std::vector<std::string> parts{};  // as for --part: the first mote has them before the scenario's own
+  const PartAttachments* attachments = nullptr;
 };
 
 struct Lineup {

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core-avr/input.h"
+#include "sched/files/part_files.h"
 #include "sched/files/scenario_file.h"
 
 namespace micafuzz {
@@ -14,10 +15,51 @@ namespace {
 using nlohmann::json;
 
 // A case has the lowest version that can hold it, so that only a release that would run it wrongly refuses it.
-enum CaseVersion : int { Plain = 1, WithSpecification, WithChips };
+enum CaseVersion : int { Plain = 1, WithSpecification, WithChips, WithAttachments };
 constexpr std::size_t kMostImageBytes = 4 * kMaxFileBytes;
 
+std::string hexOfText(const std::string& text) { return toHex({text.begin(), text.end()}); }
+
+Bytes bytesOfHex(StoredReader& reader, const json& digits) {
+  std::optional<Bytes> bytes = fromHex(digits.get_ref<const std::string&>());
+  if (!bytes) reader.fail("an attached file is not hexadecimal");
+  return *std::move(bytes);
+}
+
+std::string textOfHex(StoredReader& reader, const json& digits) {
+  const Bytes bytes = bytesOfHex(reader, digits);
+  return {bytes.begin(), bytes.end()};
+}
+
+void attach(json& body, const TestCase& test) {
+  for (const auto& [place, attachment] : attachmentsOf(test)) {
+    json blocks = json::array();
+    for (const auto& [number, bytes] : attachment.blocks) blocks.push_back({number, toHex(bytes)});
+    body["parts"].push_back({{"mote", place.first},
+                             {"part", place.second},
+                             {"source", hexOfText(attachment.source)},
+                             {"size", attachment.size},
+                             {"blocks", std::move(blocks)}});
+  }
+  if (!test.specification) return;
+  for (const auto& [name, text] : test.specification->source().helpers) body["helpers"][name] = hexOfText(text);
+}
+
+PartAttachments readAttachments(StoredReader& reader, const json& body) {
+  PartAttachments attachments;
+  for (const json& each : body.value("parts", json::array())) {
+    PartAttachment& attachment = attachments[{each.at("mote"), each.at("part")}];
+    attachment = {textOfHex(reader, each.at("source")), {}, each.at("size")};
+    for (const json& block : each.at("blocks")) attachment.blocks[block.at(0)] = bytesOfHex(reader, block.at(1));
+  }
+  return attachments;
+}
+
 CaseVersion versionFor(const TestCase& test) {
+  const bool hasParts = std::ranges::any_of(test.motes, [](const MoteSetup& mote) { return !mote.parts.empty(); });
+  if (hasParts || test.hasMicaz() || test.isTest() ||
+      (test.specification && !test.specification->source().helpers.empty()))
+    return WithAttachments;
   if (hasMixedHardware(test) || (!test.motes.empty() && &test.motes.front().chip() != &defaultChip())) return WithChips;
   return test.specification ? WithSpecification : Plain;
 }
@@ -81,6 +123,8 @@ void writeCaseFile(const std::filesystem::path& path, const CaseFile& contents) 
   if (specification)
     body["specification"] = printable(std::filesystem::path(specification->name()).filename().string());
 
+  attach(body, contents.test);
+
   if (imageBytes > kMostImageBytes) {
     throw InputError(fmt::format("{}: not stored: the images exceed the limit of {} MiB; strip them", path.string(),
                                  kMostImageBytes >> 20));
@@ -88,19 +132,19 @@ void writeCaseFile(const std::filesystem::path& path, const CaseFile& contents) 
   StoredWriter writer(path, "case", version);
   writer.writeLine(body.dump());
   for (const SharedImage& image : images) writer.writeLine(toHex({image->file.begin(), image->file.end()}));
-  if (specification) writer.writeLine(toHex({specification->text().begin(), specification->text().end()}));
+  if (specification) writer.writeLine(hexOfText(specification->text()));
   writer.commit();
 }
 
-CaseFile readCaseFile(const std::filesystem::path& path, SpecificationLoader load) {
-  StoredReader reader(path, "case", WithChips);
+CaseFile readCaseFile(const std::filesystem::path& path, LuaLoader lua) {
+  StoredReader reader(path, "case", WithAttachments);
   CaseFile contents;
   contents.timingModel = reader.timingModel();
   try {
     const json body = reader.parseJson(nextLine(reader));
     const std::vector<SharedImage> images = readImages(reader, body);
     const bool isSpecified = body.contains("specification");
-    if (isSpecified && load == nullptr) reader.fail("a case with a specification cannot be used here");
+    if (isSpecified && lua.specification == nullptr) reader.fail("a case with a specification cannot be used here");
     const std::optional<Bytes> specification = isSpecified ? fromHex(nextLine(reader)) : Bytes{};
     if (!specification) reader.fail("the specification is not hexadecimal");
     if (reader.readLine()) reader.fail("unexpected data after the images");
@@ -110,10 +154,15 @@ CaseFile readCaseFile(const std::filesystem::path& path, SpecificationLoader loa
     contents.test.level = parseLevel(body.at("assumes").get<std::string>());
     contents.failureKind = body.at("failure").at("kind");
     contents.failureCycle = body.at("failure").at("cycle");
-    parseScenario(path.string() + ": scenario", body.at("scenario").get<std::string>(), std::nullopt, contents.test);
+    const PartAttachments attachments = readAttachments(reader, body);
+    parseScenario(
+        {path.string() + ": scenario", body.at("scenario").get<std::string>(), std::nullopt, lua, {}, &attachments},
+        contents.test);
     if (isSpecified) {
-      contents.test.specification =
-          load(body["specification"], {specification->begin(), specification->end()}, contents.test);
+      SpecificationSource source{body["specification"], {specification->begin(), specification->end()}};
+      const json helpers = body.value("helpers", json::object());
+      for (const auto& each : helpers.items()) source.helpers[each.key()] = textOfHex(reader, each.value());
+      contents.test.specification = lua.specification(std::move(source), contents.test);
     }
     contents.scheduler = body.value("scheduler", "");
     if (body.contains("watch")) {

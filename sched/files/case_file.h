@@ -35,8 +35,8 @@ struct CaseFile {
 
 // All throw InputError.
 void writeCaseFile(const std::filesystem::path& path, const CaseFile& contents);
-// Without `load`, a case that has a specification is refused.
-CaseFile readCaseFile(const std::filesystem::path& path, SpecificationLoader load = nullptr);
+// Without `lua`, a case that has Lua in it is refused.
+CaseFile readCaseFile(const std::filesystem::path& path, LuaLoader lua = {});
 // In order of name.
 std::vector<std::filesystem::path> caseFilesUnder(const std::filesystem::path& folder);
 

@@ -73,7 +73,7 @@ std::vector<Patch> parseMemoryImage(const std::string& name, std::string_view co
 }
 
 void requireSerialFlash(const MoteSetup& mote) {
-  if (mote.board != BoardKind::Mica2) throw InputError("only the mica2 has a serial flash");
+  if (!isMica(mote.board)) throw InputError("only the mica2 has a serial flash, and the micaz");
 }
 
 bool parsePolicyStatement(Words& words, TestCase& test) {

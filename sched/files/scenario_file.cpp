@@ -36,13 +36,21 @@ class ScenarioParser {
     for (std::size_t node = 0; node < given; ++node) {
       if (node == test_.motes.size()) test_.addMote(lineup.motes[node].image);
       test_.motes[node].board = lineup.motes[node].board;
+      hasItsParts_ |= !test_.motes[node].parts.empty();
     }
+    if (given > 0) addGivenParts();
   }
 
   void parse() {
     // A case holds the entries of several files, and only its size limits them.
     const std::size_t most = isTyped() ? kMostInputs : std::numeric_limits<std::size_t>::max();
     forEachStatement(scenario_.name, scenario_.text, most, [&](Words& words) { parse(words); });
+    try {
+      connectWires(test_);
+      if (isTyped()) std::ranges::for_each(test_.motes, checkInputsAgainstParts);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", scenario_.name.empty() ? "--part" : scenario_.name, error.what()));
+    }
   }
 
  private:
@@ -72,12 +80,18 @@ class ScenarioParser {
     } else if (words.takeIf("spec-seed")) {
       test_.seeds.push_back(
           {words.takeTime(test_.clock), static_cast<u32>(words.takeInteger("the seed", 0, 0xFFFFFFFF))});
+    } else if (words.takeIf("part")) {
+      mote();
+      hasItsParts_ ? words.skipRest()
+                   : addPart(words, node_, {scenario_.folder, scenario_.lua, scenario_.attachments}, test_);
+    } else if (words.takeIf("set")) {
+      addPartChanges(words, test_.clock, mote());
     } else if (words.takeIf("step")) {
       addStep(words);
     } else if (const bool raw = words.takeIf("air"); raw || words.takeIf("radio")) {
       requireRadio();
       Transmission message{words.takeTime(test_.clock), words.takeBytes()};
-      if (!raw) message.bytes = radioFrame(message.bytes);
+      if (!raw) message.bytes = test_.onAir(message.bytes);
       if (message.bytes.size() > kLongestRadioMessage) {
         throw InputError(fmt::format("longer than the limit of {} bytes on the air", kLongestRadioMessage));
       }
@@ -97,12 +111,22 @@ class ScenarioParser {
     node_ = test_.motes.size();
     test_.addMote(lineup_.motes.at(node_).image);
     mote().board = lineup_.motes[node_].board;
+    if (node_ == 0) addGivenParts();
+  }
+
+  void addGivenParts() try {
+    for (const std::string& text : scenario_.parts) {
+      Words words(text);
+      addPart(words, 0, {std::filesystem::path(), scenario_.lua}, test_);
+    }
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--part: {}", error.what()));
   }
 
   void requireRadio() const {
     const auto lacksRadio = [](const Lineup::Member& mote) { return !descriptionOf(mote.board).hasRadio; };
     if (isTyped() && !lineup_.motes.empty() && std::ranges::all_of(lineup_.motes, lacksRadio))
-      throw InputError("no mote has a radio; only the mica2 has one");
+      throw InputError("no mote has a radio; only the mica2 has one, and the micaz");
   }
 
   std::optional<unsigned> takeUart(Words& words) {
@@ -147,9 +171,10 @@ class ScenarioParser {
     } else if (words.takeIf("interrupt")) {
       mote().schedule.push_back(takeScheduleEntry(words, test_.clock, mote().chip()));
     } else if (!parseForPeer(words) && !parseForHardware(words)) {
-      throw InputError(quote(words.peek()) +
-                       " is not a statement; the usual ones are time, mote, node, id, boot, adc, pin, uart0, serial, "
-                       "radio and interrupt, and docs/formats.md has all");
+      throw InputError(
+          quote(words.peek()) +
+          " is not a statement; the usual ones are time, mote, node, id, boot, part, adc, pin, uart0, serial, "
+          "radio and interrupt, and docs/formats.md has all");
     }
   }
 
@@ -174,6 +199,7 @@ class ScenarioParser {
   TestCase& test_;
   bool isClockKnown_;
   bool clockInUse_ = false;
+  bool hasItsParts_ = false;
   std::size_t node_ = 0;
   std::size_t pinChanges_ = 0;
 };
@@ -182,7 +208,7 @@ void formatMote(std::string& text, const MoteSetup& mote) {
   if (mote.id) text += fmt::format("id {}\n", *mote.id);
   if (mote.bootTime != 0) text += fmt::format("boot {}\n", mote.bootTime);
   if (mote.crystal != Crystal{}) text += fmt::format("crystal {} {}\n", mote.crystal.phase, mote.crystal.ppm);
-  text += formatHardware(mote);
+  text += formatHardware(mote) + formatParts(mote);
   for (const auto& [time, input, reading, inMillivolts] : mote.sensors) {
     text += fmt::format("adc {} {} {}{}\n", time, kAnalogInputNames[input], reading, inMillivolts ? "mV" : "");
   }
@@ -199,7 +225,10 @@ void formatMote(std::string& text, const MoteSetup& mote) {
 
 void parseScenario(std::string_view name, std::string_view text, const std::optional<std::filesystem::path>& folder,
                    TestCase& test) {
-  const ScenarioText scenario{name, text, folder};
+  parseScenario({name, text, folder}, test);
+}
+
+void parseScenario(const ScenarioText& scenario, TestCase& test) {
   const Lineup lineup = chooseLineup(test, scenario);
   ScenarioParser(scenario, lineup, test.motes.size(), test.clock == lineup.clock, test).parse();
 }

@@ -16,6 +16,8 @@ namespace micafuzz {
 // Adds to `test`. `mote` lines load images from `folder`; without one they are refused. Throws InputError.
 void parseScenario(std::string_view name, std::string_view text, const std::optional<std::filesystem::path>& folder,
                    TestCase& test);
+// If `test` has parts already, they stand for the scenario's.
+void parseScenario(const ScenarioText& scenario, TestCase& test);
 // A new case, from what a command gives: see chooseLineup. Its duration is kNever unless the scenario has one.
 TestCase newTestCase(const BoardChoice& asked, const std::vector<std::filesystem::path>& firmware,
                      const ScenarioText& scenario);

@@ -102,6 +102,15 @@ double parseSeconds(std::string_view text) {
   return Clock{}.secondsOf(parseTime(text, {}));
 }
 
+bool isFrequencyUnit(std::string_view text) { return suffixNamed(kFrequencyUnits, text) != nullptr; }
+
+double parseFrequency(std::string_view text, double most) {
+  const std::optional<Quantity> frequency = parseQuantity(text, kFrequencyUnits, "Hz");
+  if (!frequency || frequency->amount * frequency->factor > most)
+    throw InputError(fmt::format("{} is not a frequency from 0Hz to {}MHz", quote(text), most / 1e6));
+  return frequency->amount * frequency->factor;
+}
+
 Clock parseClock(std::string_view text) {
   const std::optional<Quantity> frequency = parseQuantity(text, kFrequencyUnits, "Hz");
   const double hz = frequency ? std::round(frequency->amount * frequency->factor) : 0;

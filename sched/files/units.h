@@ -27,6 +27,10 @@ Cycle parseTime(std::string_view text, Clock clock);
 // The same, but a unit is required.
 double parseSeconds(std::string_view text);
 
+bool isFrequencyUnit(std::string_view text);
+// "50", "1.5kHz"; in Hz.
+double parseFrequency(std::string_view text, double most);
+
 // "16MHz", "32.768kHz", "1000000".
 Clock parseClock(std::string_view text);
 

@@ -56,7 +56,8 @@ Words::Words(std::string_view line) : line_(line) {
       words_.push_back({takeQuoted(line), true, start});
       if (words_.back().text.empty()) words_.pop_back();  // a spreadsheet's empty cell
     } else {
-      const std::string_view text = line.substr(0, line.find_first_of(kWordEnds));
+      std::string_view text = line.substr(0, line.find_first_of(kWordEnds));
+      if (const std::size_t sign = text.find("=\""); sign != std::string_view::npos) text = text.substr(0, sign + 1);
       words_.push_back({std::string(text), false, start});
       line.remove_prefix(text.size());
     }

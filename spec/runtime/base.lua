@@ -44,6 +44,46 @@ function base.line()
   return run.origin and run.origin.line or 0
 end
 
+-- Of all the user's functions that are at work, the innermost first.
+---@param thread thread?
+---@return integer[]
+function base.lines(thread)
+  local lines = {}
+  for level = 0, 200 do
+    local frame = debug.getinfo(thread or coroutine.running(), level, "Sl")
+    if not frame then break end
+    if frame.source == "=spec" then lines[#lines + 1] = frame.currentline end
+  end
+  return lines
+end
+
+base.texts = {} ---@type string[]
+local helper_files = {} ---@type table[] Each has its name, and the line after which it starts.
+
+-- The lines of all files are numbered as one, so that a number is enough to name a place.
+---@param text string
+---@param start integer
+---@param globals table
+---@param name string? of a helper
+---@return function
+function base.load_file(text, start, globals, name)
+  text = text:gsub("^#", "--", 1)
+  base.texts[#base.texts + 1], helper_files[#helper_files + 1] = text, name and { name = name, start = start }
+  local chunk, problem = load(("\n"):rep(start) .. text, "=spec", "t", globals)
+  if chunk then return chunk end
+  error(assert(problem):gsub("'<\\[12]%d%d>'", "a character outside ASCII, such as a no-break space"), 0)
+end
+
+---@param line integer
+---@return string
+function base.place(line)
+  local file = { name = run.file, start = 0 }
+  for _, helper in ipairs(helper_files) do
+    if line > helper.start then file = helper end
+  end
+  return ("%s:%d"):format(file.name, line - file.start)
+end
+
 ---@param problem any
 ---@return any
 function base.locate(problem)
@@ -65,7 +105,7 @@ function base.mistake_in(origin, format, ...) error(("spec:%d: "):format(origin.
 ---@param origin Origin
 ---@param detail string
 function base.violate(origin, detail)
-  local text = ("%s (%s:%d) %s"):format(origin.title, run.file, origin.line, detail)
+  local text = ("%s (%s) %s"):format(origin.title, base.place(origin.line), detail)
   error(setmetatable({ id = origin.line & 0xFFFF, text = text, obligation = origin.obligation }, base.Violation))
 end
 
@@ -110,6 +150,7 @@ end
 ---@param name string
 ---@param what string
 ---@param known string[]
+---@return any It never returns.
 function base.unknown(name, what, known) base.mistake("%s", base.native.unknown_name(tostring(name), what, known)) end
 
 ---@param value any
@@ -182,6 +223,31 @@ end
 ---@param cycles integer
 ---@return string
 function base.time_text(cycles) return ("%.3f"):format(cycles * 1000 / run.hz):gsub("%.?0+$", "") .. "ms" end
+
+local kEscapes = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t", ['"'] = '\\"', ["\\"] = "\\\\" }
+
+-- As a scenario or Lua would have it.
+---@param bytes string
+---@return string
+function base.quoted(bytes)
+  local function escaped(byte) return kEscapes[byte] or byte:find("[^ -~]") and ("\\x%02x"):format(byte:byte()) end
+  return '"' .. bytes:gsub(".", escaped) .. '"'
+end
+
+-- A table whose fields are worked out when they are asked for.
+---@param read fun(name: any): any
+---@param write fun(name: any, value: any)?
+---@return table
+function base.by_name(read, write)
+  return setmetatable({}, {
+    __metatable = false,
+    __index = function(_, name) return read(name) end,
+    __newindex = function(_, name, value)
+      if not write then base.mistake("%s can only be read", name) end
+      assert(write)(name, value)
+    end,
+  })
+end
 
 local awaiting_attachment = {} ---@type function[]
 

@@ -18,6 +18,7 @@ local driver = {
 ---@field view fun(): table For exploring.
 ---@field begin fun()
 ---@field finish fun()?
+---@field start fun(step: string?)? In place of all these.
 
 ---@param kind Driver
 ---@param origin Origin
@@ -84,7 +85,10 @@ function driver.start()
   local kind, first = driver.kind, native.next_step()
   choices.is_scripted = first ~= nil or native.is_explored()
   if (first or ""):lower() == "begin" then native.take_step() end
-  if kind then
+  if kind and kind.start then
+    native.take_step()
+    kind.start(first)
+  elseif kind then
     tasks.spawn(kind.origin, 0, drive, kind)
   elseif first and next_step() then
     error("spec: the case has steps, but there is no stimulus, input, or action with `perform` to take them", 0)

@@ -15,6 +15,7 @@ local requirements = require("requirements")
 local rest = require("rest")
 local scenario = require("scenario")
 local tasks = require("tasks")
+local tests = require("tests")
 local unfolding = require("unfolding")
 local vocabulary = require("vocabulary")
 local watchers = require("watchers")
@@ -22,6 +23,8 @@ local watchers = require("watchers")
 local native, run = base.native, base.run
 local entry = { locate = base.locate }
 local source = ""
+
+local kOfDevices = { led = true, pins = true, port = true, part = true, register = true }
 
 -- A violation ends the run; where there is none, it is a mistake.
 ---@param work function
@@ -40,19 +43,15 @@ entry.load = judged(function(text, file, mote_count, hz, latency)
   source, run.file, run.mote_count, run.hz, run.latency = text, file, mote_count, hz, latency
   tasks.timing = { boot = hz // 100, step = hz // 100, patience = hz }
   tasks.at(0, driver.start)
-  expressions.globals = vocabulary(text)
+  expressions.globals = vocabulary
   fingerprint.roots[1] = expressions.globals
-  local chunk, problem = load(text:gsub("^#", "--", 1), "=spec", "t", expressions.globals)
-  if not chunk then
-    error(assert(problem):gsub("'<\\[12]%d%d>'", "a character outside ASCII, such as a no-break space"), 0)
-  end
   if not text:find("%S") then error("spec: the file is empty", 0) end
-  chunk()
+  base.load_file(text, 0, vocabulary)()
   expressions.check_names()
   machine.check()
   return {
     drives = driver.kind ~= nil or driver.is_isolated,
-    chooses = driver.kind ~= nil or (text:find("choose") or text:find("stub") or text:find("random")) ~= nil,
+    tests = tests.list,
     has_model = machine.actions[1] ~= nil,
     has_scenario = scenario.stimuli[1] ~= nil,
     obligations = requirements.list,
@@ -122,6 +121,7 @@ entry.alarmed = event(tasks.ring)
 entry.ended = event(function()
   rest.ended()
   reactions.foreclose()
+  tests.mote_ended()
 end)
 
 entry.happened = event(function(name, fields, is_by_instruction)
@@ -129,7 +129,7 @@ entry.happened = event(function(name, fields, is_by_instruction)
   run.is_by_instruction = is_by_instruction
   events.happened(name, fields)
   run.is_by_instruction = nil
-  if name == "led" or name == "pins" or name:find("^register") then watchers.devices_changed() end
+  if kOfDevices[name:match("%a+")] then watchers.devices_changed() end
 end)
 
 return entry

@@ -1,6 +1,7 @@
 -- The events that a specification can name, such as "return send" or "led red".
 local base = require("base")
 local calls = require("calls")
+local motes = require("motes")
 local names = require("names")
 local plain = require("plain")
 local values = require("values")
@@ -120,7 +121,64 @@ function kinds.interrupt(vector)
   return from_emulator("interrupt " .. vector), vector
 end
 
+-- The halves are told one by one, and it has changed once.
+---@param name string
+---@param halves string[]
+---@return Install
+local function wide_register(name, halves)
+  return function(node, handler)
+    local registers, removers = motes.readers(node).reg, {}
+    local last = registers[name]
+    local function changed(event)
+      if registers[name] == last then return end
+      last = registers[name]
+      handler({ node = node, time = event.time, value = last })
+    end
+    for index, half in ipairs(halves) do
+      removers[index] = from_emulator("register " .. half)(node, changed)
+    end
+    return function()
+      for _, remove in ipairs(removers) do
+        remove()
+      end
+    end
+  end
+end
+
+-- The motes that have it. One must.
+---@param find fun(node: integer): any
+---@return integer[]
+local function nodes_with(find)
+  local nodes, having = names.nodes(), {}
+  for _, node in ipairs(nodes) do
+    if pcall(find, node) then having[#having + 1] = node end
+  end
+  if not having[1] and nodes[1] then find(nodes[1]) end
+  return having
+end
+
+function kinds.pin(name)
+  local function install(node, handler)
+    local pin = native.pin(node, name)
+    local function is_ours(event) return event.changed >> pin.number & 1 == 1 end
+    return from_emulator("port " .. pin.port, is_ours)(node, function(event)
+      handler({ node = node, time = event.time, level = event.levels >> pin.number & 1 == 1 })
+    end)
+  end
+  return install, name:upper(), nodes_with(function(node) return native.pin(node, name) end)
+end
+
+function kinds.part(name)
+  local function install(node, handler)
+    local own_name = native.part_name(node, name)
+    return from_emulator("part", function(event) return event.part == own_name end)(node, handler)
+  end
+  return install, name:lower(), nodes_with(function(node) return native.part_name(node, name) end)
+end
+
 function kinds.register(name)
+  local halves = not pcall(native.register, name) and native.halves(name, names.nodes()[1] or 0)
+  if halves then return wide_register(name, halves), name:upper() end
   local register = native.register(name)
   if register.is_cpu then base.mistake("%s is part of the CPU and cannot be watched", name) end
   return from_emulator("register " .. register.name), register.name

@@ -8,6 +8,7 @@ local names = require("names")
 local plain = require("plain")
 local rest = require("rest")
 local tasks = require("tasks")
+local tests = require("tests")
 
 local native, run = base.native, base.run
 local mediators = {}
@@ -40,14 +41,12 @@ local function hex(bytes)
   return (bytes:sub(1, 40):gsub(".", function(byte) return ("%02x"):format(byte:byte()) end))
 end
 
-local kEscapes = { ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t", ['"'] = '\\"', ["\\"] = "\\\\" }
-
 -- As a scenario would give them.
 ---@param bytes string
 ---@return string
 local function text_or_hex(bytes)
   if bytes:find("[^ -~\n\r\t]") then return hex(bytes) end
-  return '"' .. bytes:sub(1, 80):gsub(".", kEscapes) .. '"'
+  return base.quoted(bytes:sub(1, 80))
 end
 
 -- A task waits for the last byte.
@@ -128,6 +127,7 @@ function mediators.send_uart(message, port)
     local ports = table.concat(base.keys(uarts), " or "):gsub("uart", "")
     base.mistake(ports == "" and "the chip has no UART" or "the port is %s", ports)
   end
+  tests.await_boot(function() return native.is_receiving(run.node, math.tointeger(port or 0)) end)
   tell("sends %s to UART%d", text_or_hex(bytes), port or 0)
   await_arrival(native.send_uart(run.node, math.tointeger(port or 0), bytes, false))
 end
@@ -136,6 +136,7 @@ end
 function mediators.send_serial(message)
   local protocol = type(message) == "table" and message.type and (message.source and "\x45\0" or "\x42") or ""
   local bytes = protocol .. bytes_of(message)
+  tests.await_boot(function() return native.is_receiving(run.node, 0) end)
   tell("sends the serial frame %s", hex(bytes))
   await_arrival(native.send_uart(run.node, 0, bytes, true))
 end
@@ -143,9 +144,31 @@ end
 ---@param message any
 function mediators.send_radio(message)
   local bytes = bytes_of(message)
+  if type(message) == "table" and message.type then bytes = native.as_radio_takes(bytes) end
+  tests.await_boot()
   native.deed("the specification sends the packet " .. hex(bytes))
   air_free_at = native.send_radio(air_free_at, bytes)
   await_arrival(air_free_at)
+end
+
+-- A task goes on when main begins again.
+function mediators.reset()
+  tell("resets the chip")
+  native.reset(run.node)
+  if tasks.may_wait() then tests.await_main(run.node) end
+end
+
+---@param address integer
+---@param count integer?
+---@return string
+function mediators.read_eeprom(address, count)
+  return native.read_eeprom(run.node, base.integer(address, "the address"), base.integer(count or 1, "the count"))
+end
+
+---@param address integer
+---@param bytes string|integer[]
+function mediators.write_eeprom(address, bytes)
+  native.write_eeprom(run.node, base.integer(address, "the address"), bytes_of(bytes))
 end
 
 return mediators

@@ -1,4 +1,4 @@
--- `var`, `reg`, `led` and `enum`.
+-- `var`, `reg`, `pin`, `led`, `enum` and `part`.
 local base = require("base")
 local names = require("names")
 local values = require("values")
@@ -63,18 +63,33 @@ local function led(node, colour)
   return traced("led." .. colour, native.leds(node) >> leds[colour] & 1 == 1)
 end
 
----@param read fun(name: any): any
----@param write fun(name: any, value: any)?
+---@param node integer
+---@param name any
+---@return boolean
+local function pin(node, name)
+  demand_a_run()
+  local found = native.pin(node, tostring(base.demand(name, "string number", "a pin")))
+  watchers.depend_on(node, "port " .. found.port)
+  return traced(found.name, native.port_levels(node, found.port) >> found.number & 1 == 1)
+end
+
+-- Its keys, to read and to assign.
+---@param name string
 ---@return table
-local function by_name(read, write)
-  return setmetatable({}, {
-    __metatable = false,
-    __index = function(_, name) return read(name) end,
-    __newindex = function(_, name, value)
-      if not write then base.mistake("%s can only be read", name) end
-      assert(write)(name, value)
-    end,
-  })
+function motes.part(name)
+  local node = run.node
+  if run.mote_count > 0 then name = native.part_name(node, base.demand(name, "string", "a part's name")) end
+  return base.by_name(function(key)
+    demand_a_run()
+    watchers.depend_on(node, "part")
+    local value = native.read_part(node, name, key)
+    return type(value) == "number" and math.tointeger(value) or value
+  end, function(key, value)
+    demand_a_run()
+    local text = tostring(math.type(value) and math.tointeger(value) or value)
+    native.set_part(node, name, key, text)
+    native.deed(("the specification sets %s %s=%s"):format(name, key, text))
+  end)
 end
 
 -- Of one mote, or else of the mote in hand.
@@ -82,13 +97,14 @@ end
 ---@return table<string, table>
 function motes.readers(node)
   return {
-    var = by_name(
+    var = base.by_name(
       function(name) return values.at(variable(node or run.node, name)) end,
       function(name, value) values.store(variable(node or run.node, name), value) end
     ),
-    reg = by_name(function(name) return register(node or run.node, name) end),
-    led = by_name(function(colour) return led(node or run.node, colour) end),
-    enum = by_name(function(name)
+    reg = base.by_name(function(name) return register(node or run.node, name) end),
+    pin = base.by_name(function(name) return pin(node or run.node, name) end),
+    led = base.by_name(function(colour) return led(node or run.node, colour) end),
+    enum = base.by_name(function(name)
       return not node and names.enumerator(name) or names.need(node or run.node, "enumerator", name)
     end),
   }

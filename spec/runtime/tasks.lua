@@ -55,8 +55,11 @@ function tasks.ring()
   end
 end
 
+---@return integer?
+function tasks.next_time() return timers[1] and timers[#timers].time end
+
 function tasks.set_alarm()
-  local due = timers[1] and timers[#timers].time
+  local due = tasks.next_time()
   if due == alarm then return end
   alarm = due
   if due then return base.native.set_alarm(due) end
@@ -99,7 +102,7 @@ function tasks.may_wait() return threads[coroutine.running()] == true end
 ---@return any ...
 function tasks.suspend(what, arrange)
   if not tasks.may_wait() then
-    base.mistake("%s takes time, so it belongs in `perform`, `apply`, `on`, `at`, `after` or `every`", what)
+    base.mistake("%s takes time, so it belongs in `perform`, `test`, `on`, `at`, `after` or `every`", what)
   end
   local thread, node, origin = coroutine.running(), run.node, run.origin
   arrange(function(...) resume(thread, ...) end)

@@ -6,7 +6,9 @@ local conformance = require("conformance")
 local contracts = require("contracts")
 local driver = require("driver")
 local environment = require("environment")
+local expectations = require("expectations")
 local fingerprint = require("fingerprint")
+local globals_for = require("globals")
 local handlers = require("handlers")
 local invariants = require("invariants")
 local library = require("safe_library")
@@ -20,6 +22,7 @@ local requirements = require("requirements")
 local rest = require("rest")
 local scenario = require("scenario")
 local steps = require("steps")
+local tests = require("tests")
 local watchers = require("watchers")
 
 local run = base.run
@@ -92,15 +95,39 @@ for _, name in ipairs({ "set_adc", "set_pin", "interrupt", "send_uart", "send_se
   end
 end
 
----@param condition any
----@param detail any
----@return boolean
-function words.check(condition, detail)
-  if type(condition) == "number" then base.mistake("give check true or false, not a number") end
-  if run.is_loading then base.mistake("check belongs inside a function") end
-  if condition then return true end
-  base.violate({ title = "check", line = base.line() }, "failed" .. (detail and ": " .. library.tostring(detail) or ""))
-  return false
+local required = {} ---@type table<string, table>
+local globals
+
+-- Runs a file that lies beside the specification, once.
+---@param name string
+---@return any
+local function require_helper(name)
+  local file = base.demand(name, "string", "a helper's name"):gsub("%.lua$", "")
+  file = (file:find("/") and file or file:gsub("%.", "/")) .. ".lua"
+  if not required[file] then
+    if not run.is_loading then base.mistake("require belongs at the top level of the file, not in a handler") end
+    if file:find("[^ -~]") then base.mistake("a helper's name must be plain ASCII") end
+    required[file] = {}
+    local text, start = table.unpack(base.native.helper(file))
+    required[file].value = base.load_file(text, start, globals, file)()
+    table.insert(fingerprint.roots, required[file])
+  end
+  return required[file].value
+end
+
+-- An enumerator of the firmware may have had one of these names first.
+local later_words = {
+  test = tests.declare,
+  require = require_helper,
+  part = motes.part,
+  reset = mediators.reset,
+  read_eeprom = mediators.read_eeprom,
+  write_eeprom = mediators.write_eeprom,
+}
+for _, more in ipairs({ later_words, expectations }) do
+  for name, word in next, more do
+    words[name] = word
+  end
 end
 
 for name, work in next, words do
@@ -146,37 +173,20 @@ for _, more in ipairs({ motes.readers(), library }) do
   end
 end
 
-local kWithheld = {
-  io = 1, os = 1, require = 1, load = 1, loadfile = 1, dofile = 1, package = 1, debug = 1, collectgarbage = 1,
-}
+words.assert = expectations.assert
 
--- A name that nothing gives a value is a misspelling, unless it is one of the firmware's enumerators.
----@param text string
----@return table
-return function(text)
-  local globals, is_assigned = {}, {}
-  return setmetatable(globals, {
-    __metatable = false,
-    __index = function(_, name)
-      if words[name] ~= nil or type(name) ~= "string" then return words[name] end
-      if name == "_G" then return globals end
-      if name == "node" then return run.node end
-      if name == "motes" then return run.mote_count end
-      local word = "%f[%w_]" .. name:gsub("%p", "%%%0") .. "%f[^%w_]"
-      local value = names.enumerator(name)
-      if value then return value end
-      is_assigned[name] = is_assigned[name] or text:find(word .. "[%w_%s,]-=[^=]") and text:find(word .. "%s*[,=]")
-      if is_assigned[name] then return nil end
-      if kWithheld[name] then base.mistake("%s is not available: a specification has no files or processes", name) end
-      local known = base.keys(words)
-      if run.mote_count > 0 and names.find(run.node, "variable", name) then
-        base.mistake("'%s' is not defined; the firmware's variable is var.%s", name, name)
-      end
-      local enumerators = run.mote_count > 0 and base.native.all_names(0, "enumerator") or {}
-      for _, more in ipairs({ base.keys(globals), enumerators }) do
-        table.move(more, 1, #more, #known + 1, known)
-      end
-      base.unknown(name, "defined", known)
-    end,
-  })
-end
+globals = globals_for(words, {
+  find = function(name)
+    if name == "node" then return run.node end
+    if name == "motes" then return run.mote_count end
+    local gives_way = (later_words[name] or name == "pin") and not tests.list[1]
+    return (words[name] == nil or gives_way) and names.enumerator(name) or nil
+  end,
+  refuse = function(name)
+    if run.mote_count == 0 or not names.find(run.node, "variable", name) then return end
+    base.mistake("'%s' is not defined; the firmware's variable is var.%s", name, name)
+  end,
+  all = function() return run.mote_count > 0 and base.native.all_names(0, "enumerator") or {} end,
+})
+
+return globals

@@ -22,7 +22,7 @@ Json messageFields(const Bytes& bytes, const std::optional<Message>& message) {
 
 Json packetFields(const Bytes& air) {
   const std::optional<Packet> packet = findPacket(air);
-  return packet && packet->crcOk ? messageFields(packet->bytes, decodeMessage(packet->bytes)) : Json();
+  return packet && packet->crcOk ? messageFields(packet->bytes, decodeMessage(*packet)) : Json();
 }
 
 Json serialFields(const Bytes& frame) {

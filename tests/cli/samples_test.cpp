@@ -31,7 +31,7 @@ TEST_CASE("a case of version 1 holds all of its scenario, and fails as its repor
 }
 
 TEST_CASE("a case of version 2 holds its specification, seeds and steps") {
-  const TestCase stored = readCaseFile(sample("v2.case"), loadSpecification).test;
+  const TestCase stored = readCaseFile(sample("v2.case"), kLua).test;
   CHECK(stored.specification->text() == readFile(sample("v2.lua")));
   CHECK(stored.steps == Words{"begin", "add amount=2", "add amount=1", "add amount=2"});
   CHECK(stored.seeds == std::vector<Reseed>{{0, 7}});

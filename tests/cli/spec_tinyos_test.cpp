@@ -34,7 +34,7 @@ TEST_CASE("Oscilloscope's sample count rises by ten a packet, until interrupts c
   const auto breach = std::ranges::find_if(findings, [](const auto& each) { return each["kind"] == "specification"; });
   REQUIRE(breach != findings.end());
   const std::filesystem::path path = out / (*breach)["case"].get<std::string>();
-  CHECK(readCaseFile(path, loadSpecification).test.motes.at(0).schedule.size() <= 2);
+  CHECK(readCaseFile(path, kLua).test.motes.at(0).schedule.size() <= 2);
   checkOutput(command({"replay", path}), 1, {"(forced)", "came after"});
 }
 

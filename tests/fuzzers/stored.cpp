@@ -48,7 +48,7 @@ void fuzzStored(std::string_view input) {
   std::ofstream(kFolder.file, std::ios::binary) << (isFile ? std::string(input) : compressed(input));
 
   const auto mayBe = [&](std::string_view kind) { return isFile || input.find(kind) != std::string_view::npos; };
-  if (mayBe("-case")) accepts([] { readCaseFile(kFolder.file, loadSpecification); });
+  if (mayBe("-case")) accepts([] { readCaseFile(kFolder.file, kLua); });
   if (mayBe("-trace")) accepts([] { readTrace(kFolder.file); });
   if (mayBe("-campaign")) accepts([] { readCampaign(kFolder.path); });
 }

@@ -20,7 +20,7 @@ auto remainderOf(Simulation& simulation) {
 
 void checkSnapshots(const std::vector<SharedImage>& images, const std::string& text) {
   TestCase test = caseOf(images, "time 600ms\nspec-seed 0 7");
-  test.specification = loadSpecification("spec.lua", text, test);
+  test.specification = loadSpecification({"spec.lua", text}, test);
   Simulation unbroken(test, {});
   const auto whole = remainderOf(unbroken);
   REQUIRE(std::ranges::count(std::get<2>(whole), 0) < std::ssize(std::get<2>(whole)));

@@ -5,6 +5,7 @@
 
 #include "core-avr/input.h"
 #include "radio/tinyos/frames.h"
+#include "radio/wpan_frames.h"
 
 namespace micafuzz {
 namespace {
@@ -21,6 +22,7 @@ enum PcapOption : u16 {
 };
 constexpr u32 kByteOrderMagic = 0x1A2B3C4D;
 constexpr u16 LINKTYPE_USER0 = 147;  // no link type is registered for the CC1000
+constexpr u16 LINKTYPE_IEEE802_15_4_WITHFCS = 195;
 constexpr u32 kCrcError = 1U << 24;
 constexpr u32 kStartOfFrameError = 1U << 29;
 
@@ -46,9 +48,10 @@ PacketCapture::PacketCapture(const TestCase& test, const std::vector<u16>& nodes
              pcapFields(kByteOrderMagic, u16{1}, u16{0}, kUnknownLength) + pcapOption(shb_userappl, "micafuzz"));
   for (const u16 node : nodes) {
     interfaces_.emplace(node, interfaces_.size());
-    writeInterface(fmt::format("node{}", node), printable(test.motes[node].image->name));
+    writeInterface(fmt::format("node{}", node), printable(test.motes[node].image->name),
+                   test.motes[node].board == BoardKind::Micaz);
   }
-  if (!test.radio.empty()) writeInterface("outside", "the scenario's messages");
+  if (!test.radio.empty()) writeInterface("outside", "the scenario's messages", test.hasMicaz());
 }
 
 void PacketCapture::add(const Event& event) {
@@ -60,18 +63,20 @@ void PacketCapture::add(const Event& event) {
     writeFrame(interfaces_[event.node], event.cycle, event.air);
 }
 
-void PacketCapture::writeInterface(const std::string& name, const std::string& description) {
+void PacketCapture::writeInterface(const std::string& name, const std::string& description, bool isWpan) {
   constexpr u32 kNoSnapLength = 0;
   constexpr u8 kNanoseconds = 9;
-  writeBlock(InterfaceDescription, pcapFields(LINKTYPE_USER0, u16{0}, kNoSnapLength) + pcapOption(if_name, name) +
-                                       pcapOption(if_description, description) +
-                                       pcapOption(if_tsresol, pcapFields(kNanoseconds)));
+  writeBlock(InterfaceDescription,
+             pcapFields(isWpan ? LINKTYPE_IEEE802_15_4_WITHFCS : LINKTYPE_USER0, u16{0}, kNoSnapLength) +
+                 pcapOption(if_name, name) + pcapOption(if_description, description) +
+                 pcapOption(if_tsresol, pcapFields(kNanoseconds)));
 }
 
 void PacketCapture::writeFrame(u32 interface, Cycle cycle, const Bytes& air) {
   if (!range_.contains(cycle)) return;
-  const std::optional<Packet> packet = isAcknowledgement(air) ? Packet{air, true} : findPacket(air);
-  const Bytes& bytes = packet ? packet->bytes : air;
+  const auto wpanFrame = wpanFrameIn(air);
+  const std::optional<Packet> packet = isAcknowledgement(air) && !wpanFrame ? Packet{air, true} : findPacket(air);
+  const Bytes bytes = wpanFrame ? Bytes(wpanFrame->begin(), wpanFrame->end()) : packet ? packet->bytes : air;
   const u32 flags = !packet ? kStartOfFrameError : packet->crcOk ? 0 : kCrcError;
   const u64 time = nanosecondsOf(cycle, test_.clock);
   const auto length = static_cast<u32>(bytes.size());

@@ -18,7 +18,7 @@ class PacketCapture {
   void add(const Event& event);
 
  private:
-  void writeInterface(const std::string& name, const std::string& description);
+  void writeInterface(const std::string& name, const std::string& description, bool isWpan);
   void writeFrame(u32 interface, Cycle cycle, const Bytes& air);
   void writeBlock(u32 type, const std::string& body);
 

@@ -22,8 +22,9 @@ std::string describePacket(const Bytes& air) {
   if (isAcknowledgement(air)) return "acknowledgement";
   const std::optional<Packet> packet = findPacket(air);
   if (!packet) return fmt::format("{} bytes without a sync word: {}", air.size(), toHex(air));
-  const std::optional<Message> message = packet->crcOk ? decodeMessage(packet->bytes) : std::nullopt;
-  return message ? describeMessage(*message) : "no valid CRC: " + toHex(packet->bytes);
+  const std::optional<Message> message = decodeMessage(*packet);
+  if (message) return describeMessage(*message);
+  return (packet->isWpan && packet->crcOk ? "frame " : "no valid CRC: ") + toHex(packet->bytes);
 }
 
 std::string describeSerialContents(const Bytes& contents) {

@@ -1,4 +1,4 @@
-#include "spec/nearest_names.h"
+#include "sched/files/nearest_names.h"
 
 #include <fmt/format.h>
 
