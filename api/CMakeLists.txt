@@ -12,5 +12,5 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(micafuzz-api PRIVATE LINKER:--version-script=${exports})
 # SOVERSION rises whenever a struct of the header gets a field.
 set_target_properties(micafuzz-api PROPERTIES
-  OUTPUT_NAME micafuzz EXPORT_NAME micafuzz VERSION ${PROJECT_VERSION} SOVERSION 4
+  OUTPUT_NAME micafuzz EXPORT_NAME micafuzz VERSION ${PROJECT_VERSION} SOVERSION 5
   DEFINE_SYMBOL MICAFUZZ_BUILDING_LIBRARY LINK_DEPENDS ${exports})

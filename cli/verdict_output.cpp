@@ -3,21 +3,11 @@
 #include <fmt/format.h>
 
 #include "cli/console.h"
-#include "report/junit.h"
 #include "report/report.h"
-#include "report/sarif.h"
+#include "report/verdict_files.h"
 #include "report/verdict_text.h"
 
 namespace micafuzz {
-namespace {
-
-void writeWhole(const std::filesystem::path& path, std::string_view text) {
-  OutputFile file(path);
-  file.write(text);
-  file.commit();
-}
-
-}  // namespace
 
 std::string labelOf(const Verdict& verdict) {
   const bool isDoubtful = verdict.isError() || verdict.outcome == Verdict::Outcome::Warned;
@@ -49,9 +39,8 @@ VerdictFiles::VerdictFiles(const Arguments& arguments, const std::vector<std::st
 }
 
 void VerdictFiles::write(const std::string& suiteName, const std::vector<Verdict>& verdicts) const {
-  if (junitPath_) writeWhole(*junitPath_, toJunit(printable(suiteName), verdicts));
-  if (sarifPath_)
-    writeWhole(*sarifPath_, toSarif(verdicts, sourceRootOf(std::filesystem::current_path()), MICAFUZZ_VERSION));
+  if (junitPath_) writeJunitFile(*junitPath_, suiteName, verdicts);
+  if (sarifPath_) writeSarifFile(*sarifPath_, verdicts, MICAFUZZ_VERSION);
 }
 
 }  // namespace micafuzz

@@ -29,6 +29,21 @@ add_custom_command(
   DEPENDS micafuzz manual.sh
   VERBATIM)
 add_custom_target(micafuzz-installable ALL DEPENDS micafuzz.1 micafuzz-api)
+if(TARGET micafuzz-python)
+  # Debian's Python looks there under /usr. Under /usr/local it looks in the folder with its version, which gets a pointer.
+  get_target_property(python_version micafuzz-python PYTHON_VERSION)
+  get_target_property(metadata micafuzz-python METADATA_FOLDER)
+  set(MICAFUZZ_INSTALL_PYTHONDIR lib/python3/dist-packages CACHE STRING "Where the Python package goes, under the prefix")
+  file(RELATIVE_PATH to_library /${MICAFUZZ_INSTALL_PYTHONDIR}/micafuzz /${CMAKE_INSTALL_LIBDIR})
+  set_target_properties(micafuzz-python PROPERTIES INSTALL_RPATH $ORIGIN/${to_library})
+  install(TARGETS micafuzz-python DESTINATION ${MICAFUZZ_INSTALL_PYTHONDIR}/micafuzz COMPONENT python)
+  install(DIRECTORY ../python/micafuzz ${metadata} DESTINATION ${MICAFUZZ_INSTALL_PYTHONDIR} COMPONENT python
+          PATTERN __pycache__ EXCLUDE)
+  file(GENERATE OUTPUT micafuzz.pth CONTENT "../../../${MICAFUZZ_INSTALL_PYTHONDIR}\n")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/micafuzz.pth DESTINATION lib/python${python_version}/dist-packages
+          COMPONENT python)
+  add_dependencies(micafuzz-installable micafuzz-python)
+endif()
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/micafuzz.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME micafuzz)
 install(FILES ../README.md TYPE DOC)
@@ -55,4 +70,10 @@ functions for CTest.]])
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "micafuzz (= ${PROJECT_VERSION})")
 set(CPACK_DEBIAN_MPI_PACKAGE_RECOMMENDS mpi-default-bin)
 set(CPACK_DEBIAN_MPI_DESCRIPTION "This module lets a campaign run on many machines, under mpirun.")
+
+set(CPACK_DEBIAN_PYTHON_PACKAGE_NAME python3-micafuzz)
+set(CPACK_DEBIAN_PYTHON_PACKAGE_SHLIBDEPS OFF)  # it would not find our library, which is in the other package
+set(CPACK_DEBIAN_PYTHON_PACKAGE_DEPENDS "micafuzz (= ${PROJECT_VERSION}), python${python_version}")
+set(CPACK_DEBIAN_PYTHON_PACKAGE_SUGGESTS python3-pytest)
+set(CPACK_DEBIAN_PYTHON_DESCRIPTION "This package lets Python and pytest run, test and fuzz firmware.")
 include(CPack)

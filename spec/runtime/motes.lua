@@ -133,6 +133,17 @@ function motes.bytes_of(subject, count)
 end
 
 ---@param subject any
+---@param bytes string
+function motes.write_bytes(subject, bytes)
+  local place = place_of(subject)
+  if not place.is_pointer and #base.demand(bytes, "string", "the bytes") > place.type.size then
+    base.mistake("%s has %d bytes, not %d", place.path, place.type.size, #bytes)
+  end
+  native.write(run.node, place.address, bytes)
+  values.on_write(run.node, place.address, #bytes)
+end
+
+---@param subject any
 ---@return string
 function motes.string_of(subject)
   local place, text = place_of(subject), ""

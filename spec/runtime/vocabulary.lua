@@ -120,6 +120,7 @@ local later_words = {
   test = tests.declare,
   require = require_helper,
   part = motes.part,
+  write_bytes = motes.write_bytes,
   reset = mediators.reset,
   read_eeprom = mediators.read_eeprom,
   write_eeprom = mediators.write_eeprom,
