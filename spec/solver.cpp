@@ -14,6 +14,7 @@ namespace micafuzz {
 namespace {
 
 constexpr std::size_t kMostRememberedBytes = 64 << 20;
+constexpr std::size_t kBytesPerEntry = 96;
 constexpr std::size_t kMostListed = 32;
 
 std::string smtNumber(i64 value) {
@@ -32,6 +33,12 @@ std::string smt(const Formula& formula) {
   const bool isBoolean = formula.type == Formula::Type::Boolean;
   if (formula.isConstant()) return isBoolean ? fmt::format("{}", formula.value != 0) : smtNumber(formula.value);
   if (formula.op == Formula::Op::Name) return isBoolean ? fmt::format("(> {} 0)", smtName(formula)) : smtName(formula);
+  // As two inequalities it spares Z3 a choice of sign in each step that it looks ahead, and those multiply.
+  if ((formula.op == Formula::Op::Less || formula.op == Formula::Op::AtMost) &&
+      formula.operands[0].op == Formula::Op::Abs) {
+    return fmt::format("(near {} (- {} {}))", smt(formula.operands[0].operands[0]), smt(formula.operands[1]),
+                       formula.op == Formula::Op::Less ? 1 : 0);
+  }
   std::string text = fmt::format("({}", kWords[static_cast<std::size_t>(formula.op)]);
   for (const Formula& operand : formula.operands) text += fmt::format(" {}", smt(operand));
   return text + ")";
@@ -50,13 +57,14 @@ class Solver::Z3 {
     evaluate_ = find<decltype(Z3_eval_smtlib2_string)>("Z3_eval_smtlib2_string");
     evaluate_(context_,
               "(define-fun lesser ((a Int) (b Int)) Int (ite (< a b) a b))"
+              "(define-fun near ((a Int) (b Int)) Bool (and (<= a b) (<= (- a) b)))"
               "(define-fun greater ((a Int) (b Int)) Int (ite (< a b) b a)) (push)");
   }
   Z3(const Z3&) = delete;
   Z3& operator=(const Z3&) = delete;
   ~Z3() { find<decltype(Z3_del_context)>("Z3_del_context")(context_); }
 
-  bool isSatisfiable(const std::string& problem, const std::string& further) {
+  bool isSatisfiable(std::string_view problem, const std::string& further) {
     // The limit counts work, not time, so it is reached on every machine alike. All checks within a push share the
     // limit that held at that push.
     const std::string first =
@@ -85,52 +93,66 @@ class Solver::Z3 {
 Solver::Solver() = default;
 Solver::~Solver() = default;
 
-Solutions::Solutions(Solver& solver, Formula formula, std::vector<Formula> chosen, const BoundsOf& boundsOf)
-    : solver_(solver), lock_(solver.mutex_), formula_(std::move(formula)), chosen_(std::move(chosen)) {
+Solutions::Solutions(Solver& solver, const KeyedFormula& formula, std::vector<Formula> chosen, const BoundsOf& boundsOf)
+    : solver_(solver), lock_(solver.mutex_), chosen_(std::move(chosen)) {
+  for (const Formula& name : chosen_) whole_.push_back(boundsOf(name).value());
+  if (solver_.rememberedBytes_ > kMostRememberedBytes) {
+    solver_.byKey_.clear();
+    solver_.byText_.clear();
+    solver_.rememberedBytes_ = 0;
+  }
+  const auto known = solver_.byKey_.find(formula.key);
+  problem_ = known != solver_.byKey_.end() ? known->second : &pose(formula.build(), boundsOf);
+  if (!formula.key.empty() && solver_.byKey_.try_emplace(formula.key, problem_).second)
+    solver_.rememberedBytes_ += formula.key.size() + kBytesPerEntry;
+}
+
+Solver::Problem& Solutions::pose(Formula formula, const BoundsOf& boundsOf) {
+  std::string text;
   std::set<std::pair<i64, int>> declared;
   const auto declare = [&](const Formula& name) {
     if (!declared.emplace(name.value, name.age).second) return;
-    problem_ += fmt::format("(declare-const {} Int)", smtName(name));
-    if (const std::optional<Bounds> bounds = boundsOf(name)) problem_ += smtWithin(name, *bounds);
+    text += fmt::format("(declare-const {} Int)", smtName(name));
+    if (const std::optional<Bounds> bounds = boundsOf(name)) text += smtWithin(name, *bounds);
   };
-  for (const Formula& name : chosen_) {
-    declare(name);
-    whole_.push_back(boundsOf(name).value());
-  }
-  formula_.forEachName(declare);
-  hasOthers_ = declared.size() > chosen_.size();
-  problem_ += fmt::format("(assert {})", smt(formula_));
+  std::ranges::for_each(chosen_, declare);
+  formula.forEachName(declare);
+  text += fmt::format("(assert {})", smt(formula));
 
-  if (solver_.rememberedBytes_ > kMostRememberedBytes) {
-    solver_.answers_.clear();
-    solver_.rememberedBytes_ = 0;
+  const auto [entry, isNew] = solver_.byText_.try_emplace(std::move(text));
+  Solver::Problem& problem = entry->second;
+  if (!isNew) return problem;
+  problem.text = entry->first;
+  solver_.rememberedBytes_ += problem.text.size() + kBytesPerEntry;
+  if (declared.size() == chosen_.size()) {
+    solver_.rememberedBytes_ += formula.size() * sizeof(Formula);
+    problem.formula = std::move(formula);
   }
-  answers_ = &solver_.answers_[problem_];
-  if (answers_->empty()) solver_.rememberedBytes_ += problem_.size();
+  return problem;
 }
 
 bool Solutions::allows(const Box& box) {
-  if (formula_.isConstant()) return formula_.value != 0;
-  if (const auto known = answers_->find(box); known != answers_->end()) return known->second;
+  if (problem_->formula && problem_->formula->isConstant()) return problem_->formula->value != 0;
+  if (const auto known = problem_->answers.find(box); known != problem_->answers.end()) return known->second;
   std::string within;
   for (std::size_t index = 0; index < box.size(); ++index) {
     if (box[index] != whole_[index]) within += smtWithin(chosen_[index], box[index]);
   }
   throwIfCancelled();
   if (!solver_.z3_) solver_.z3_ = std::make_unique<Solver::Z3>();
-  const bool answer = solver_.z3_->isSatisfiable(problem_, within);
-  solver_.rememberedBytes_ += sizeof(Bounds) * (box.size() + 6);
-  if (solver_.rememberedBytes_ <= kMostRememberedBytes) answers_->emplace(box, answer);
+  const bool answer = solver_.z3_->isSatisfiable(problem_->text, within);
+  solver_.rememberedBytes_ += sizeof(Bounds) * box.size() + kBytesPerEntry;
+  if (solver_.rememberedBytes_ <= kMostRememberedBytes) problem_->answers.emplace(box, answer);
   return answer;
 }
 
 bool Solutions::contains(const Point& point) {
-  if (hasOthers_) {
+  if (hasOthers()) {
     Box box;
     for (const i64 value : point) box.push_back({value, value});
     return allows(box);
   }
-  return formula_.evaluate([&](const Formula& name) {
+  return problem_->formula->evaluate([&](const Formula& name) {
     std::size_t index = 0;
     while (chosen_[index].value != name.value || chosen_[index].age != name.age) ++index;
     return point[index];
@@ -161,7 +183,7 @@ Solutions::Point Solutions::pick(Random& random) {
   // Each round that finds nothing fixes one more input. The last has a single point left.
   for (std::size_t fixed = 0;; ++fixed) {
     tighten(box);
-    for (int triesLeft = hasOthers_ ? 16 : 4096; triesLeft > 0; --triesLeft) {
+    for (int triesLeft = hasOthers() ? 16 : 4096; triesLeft > 0; --triesLeft) {
       for (std::size_t index = 0; index < box.size(); ++index) {
         point[index] = box[index].least +
                        static_cast<i64>(random.between(0, static_cast<u64>(box[index].most - box[index].least)));
@@ -173,7 +195,7 @@ Solutions::Point Solutions::pick(Random& random) {
       few.push_back(each);
       return few.size() <= kMostListed;
     };
-    if (Box searched = box; !hasOthers_ && visitBox(searched, keep)) return few[random.below(few.size())];
+    if (Box searched = box; !hasOthers() && visitBox(searched, keep)) return few[random.below(few.size())];
     for (Bounds& bounds = box.at(fixed); bounds.least != bounds.most;) {
       const i64 middle = std::midpoint(bounds.least, bounds.most);
       std::array<Bounds, 2> halves{{{bounds.least, middle}, {middle + 1, bounds.most}}};

@@ -18,6 +18,12 @@ struct Bounds {
   auto operator<=>(const Bounds&) const = default;
 };
 
+// A formula that is costly to build, and is built only if the solver has not met its key. No key, no shortcut.
+struct KeyedFormula {
+  std::string key;
+  std::function<Formula()> build;
+};
+
 // Keeps its answers, for all threads.
 class Solver {
  public:
@@ -28,9 +34,16 @@ class Solver {
   friend class Solutions;
   class Z3;
 
+  struct Problem {
+    std::string_view text;
+    std::optional<Formula> formula;  // if it has no names but the chosen, and so needs no solver to test a point
+    std::map<std::vector<Bounds>, bool> answers;
+  };
+
   std::mutex mutex_;
   std::unique_ptr<Z3> z3_;
-  std::unordered_map<std::string, std::map<std::vector<Bounds>, bool>> answers_;  // by problem
+  std::unordered_map<std::string, Problem> byText_;
+  std::unordered_map<std::string, Problem*> byKey_;
   std::size_t rememberedBytes_ = 0;
 };
 
@@ -41,7 +54,7 @@ class Solutions {
   using BoundsOf = std::function<std::optional<Bounds>(const Formula& name)>;
 
   // A solution gives values to `chosen`, which must have bounds. The formula's other names may be anything in theirs.
-  Solutions(Solver& solver, Formula formula, std::vector<Formula> chosen, const BoundsOf& boundsOf);
+  Solutions(Solver& solver, const KeyedFormula& formula, std::vector<Formula> chosen, const BoundsOf& boundsOf);
 
   bool exist() { return allows(whole_); }
   // Uniformly, unless solutions are many, yet very thin within their bounding box. There must be one.
@@ -52,6 +65,8 @@ class Solutions {
  private:
   using Box = std::vector<Bounds>;
 
+  Solver::Problem& pose(Formula formula, const BoundsOf& boundsOf);
+  bool hasOthers() const { return !problem_->formula; }
   bool allows(const Box& box);
   bool contains(const Point& point);
   void tighten(Box& box);
@@ -59,12 +74,9 @@ class Solutions {
 
   Solver& solver_;
   std::scoped_lock<std::mutex> lock_;
-  Formula formula_;
   std::vector<Formula> chosen_;
   Box whole_;
-  bool hasOthers_ = false;
-  std::string problem_;
-  std::map<Box, bool>* answers_;
+  Solver::Problem* problem_ = nullptr;
 };
 
 }  // namespace micafuzz

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "core-avr/input.h"
 
 namespace micafuzz {
@@ -16,6 +18,10 @@ Formula throughout(int steps, const Formula& formula) {
 }
 
 Formula violationWithin(int steps, const Formula& property) { return !throughout(steps, property); }
+
+KeyedFormula bothOf(const KeyedFormula& one, const KeyedFormula& other) {
+  return {one.key + ", " + other.key, [one = one.build, other = other.build] { return one() & other(); }};
+}
 
 // What is possible within some steps must be so within more.
 std::optional<int> fewestSteps(int most, const std::function<bool(int)>& isPossibleWithin) {
@@ -84,13 +90,25 @@ Formula World::future(int steps, bool assuming) const {
   return throughout(steps, Formula::of(Formula::Op::And, step));
 }
 
-// For the inputs of so many steps.
 Solutions World::solve(const State& state, const Formula& formula, int steps) const {
+  return solve(state, KeyedFormula{"", [&] { return formula; }}, steps);
+}
+
+// For the inputs of so many steps.
+Solutions World::solve(const State& state, const KeyedFormula& formula, int steps) const {
   std::vector<Formula> chosen;
   for (int ahead = 0; ahead < steps; ++ahead) {
     for (const std::size_t input : inputs_) chosen.push_back(nameOf(input, -ahead));
   }
-  return {solver_, knowing(state, formula), std::move(chosen),
+  KeyedFormula known{formula.key, [&] { return knowing(state, formula.build()); }};
+  if (!known.key.empty()) {
+    known.key += fmt::format(" for {} after", steps);
+    for (std::size_t signal = 0; signal < signals_.size(); ++signal) {
+      for (const Values& values : state.past | std::views::take(signals_[signal].oldestAge))
+        known.key += fmt::format(" {}", values[signal]);
+    }
+  }
+  return {solver_, known, std::move(chosen),
           [&](const Formula& name) { return signals_[static_cast<std::size_t>(name.value)].bounds; }};
 }
 
@@ -114,7 +132,7 @@ void World::reportContradiction(const State& state) const {
 }
 
 // Inputs from which a property could be broken soonest, if the firmware were so minded.
-std::optional<Formula> World::guidance(State& state, const Formula& wish, Random& random) const {
+std::optional<KeyedFormula> World::guidance(State& state, const KeyedFormula& wish, Random& random) const {
   constexpr u64 kStepsPerDetour = 8;
   if (lookahead_ == 0 || !hasProperties() || random.oneIn(kStepsPerDetour)) return std::nullopt;
   const auto aimAnew = [&] {
@@ -123,22 +141,31 @@ std::optional<Formula> World::guidance(State& state, const Formula& wish, Random
     } while (properties_[state.target].isAssumption);
   };
   if (state.step == 0 || properties_[state.target].isAssumption) aimAnew();
-  const Formula& property = properties_[state.target].formula;
-  const auto reaching = [&](int steps) { return wish & future(steps, true) & violationWithin(steps, property); };
+  const auto reaching = [&wish, this, target = state.target](int steps) {
+    const auto build = [this, target, steps] {
+      return future(steps, true) & violationWithin(steps, properties_[target].formula);
+    };
+    return bothOf(wish, {fmt::format("breach {} within {}", target, steps), build});
+  };
   const auto steps = fewestSteps(lookahead_, [&](int tried) { return solve(state, reaching(tried)).exist(); });
   if (steps.value_or(1) == 1) aimAnew();
   return steps ? std::optional(reaching(*steps)) : std::nullopt;
 }
 
-// Inputs from which the stage's goal can be met soonest.
-std::optional<Formula> World::approach(const State& state, const Stage& stage) const {
+// Inputs from which the stage's goal can be met soonest. If it is too far, those that keep what is to be kept.
+KeyedFormula World::approach(const State& state, std::size_t stage) const {
   const auto reaching = [&](int steps) {
-    Formula arrival = Formula::truth(false);
-    for (int ahead = steps; ahead-- > 0;) arrival = stage.goal.aged(-ahead) | (stage.keeping.aged(-ahead) & arrival);
-    return future(steps, true) & arrival;
+    const auto build = [this, stage, steps] {
+      const auto& [goal, keeping] = stages_[stage];
+      Formula arrival = Formula::truth(false);
+      for (int ahead = steps; ahead-- > 0;) arrival = goal.aged(-ahead) | (keeping.aged(-ahead) & std::move(arrival));
+      return future(steps, true) & std::move(arrival);
+    };
+    return KeyedFormula{fmt::format("goal {} within {}", stage, steps), build};
   };
   const auto steps = fewestSteps(kFarthestGoal, [&](int tried) { return solve(state, reaching(tried)).exist(); });
-  return steps ? std::optional(reaching(*steps)) : std::nullopt;
+  if (steps) return reaching(*steps);
+  return {fmt::format("keeping {}", stage), [this, stage] { return stages_[stage].keeping; }};
 }
 
 void World::choose(State& state, Random& random, const std::optional<Values>& wanted) const {
@@ -146,26 +173,29 @@ void World::choose(State& state, Random& random, const std::optional<Values>& wa
     state.inputs = *wanted;
     return;
   }
-  Formula wish = constraints();
+  KeyedFormula wish{"constraints", [this] { return constraints(); }};
   if (!solve(state, wish).exist()) reportContradiction(state);
-  const auto prefer = [&](const Formula& further) {
-    const bool isPossible = solve(state, wish & further).exist();
-    if (isPossible) wish = std::move(wish) & further;
+  const auto prefer = [&](const KeyedFormula& further) {
+    KeyedFormula both = bothOf(wish, further);
+    const bool isPossible = solve(state, both).exist();
+    if (isPossible) wish = std::move(both);
     return isPossible;
   };
   if (!stages_.empty()) {
-    const Stage& stage = stages_[state.stage % stages_.size()];
-    if (prefer(stage.goal)) {
+    const std::size_t stage = state.stage % stages_.size();
+    if (prefer({fmt::format("goal {}", stage), [this, stage] { return stages_[stage].goal; }})) {
       ++state.stage;
     } else {
-      prefer(approach(state, stage).value_or(stage.keeping));
+      prefer(approach(state, stage));
     }
   }
-  if (std::optional<Formula> guided = guidance(state, wish, random)) wish = *std::move(guided);
-  for (const Chance& chance : chances_) {
+  if (std::optional<KeyedFormula> guided = guidance(state, wish, random)) wish = *std::move(guided);
+  for (std::size_t index = 0; index < chances_.size(); ++index) {
     constexpr u64 kFine = u64{1} << 32;
+    const Chance& chance = chances_[index];
     const bool comesTrue = static_cast<double>(random.below(kFine)) < chance.probability * kFine;
-    prefer((!chance.condition) | (comesTrue ? chance.wish : !chance.wish));
+    prefer({fmt::format("chance {} {}", index, comesTrue),
+            [&chance, comesTrue] { return (!chance.condition) | (comesTrue ? chance.wish : !chance.wish); }});
   }
   state.inputs = solve(state, wish).pick(random);
 }

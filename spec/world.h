@@ -60,6 +60,7 @@ class World {
     std::optional<Bounds> bounds;
     i64 start;
     Formula definition{};
+    int oldestAge = 0;  // at which any formula reads it
   };
   struct Statement {
     Formula formula;
@@ -78,6 +79,7 @@ class World {
   // world_reader.cpp
   Formula read(const Json& source) const;
   Formula readCondition(const Json& source, bool maySeeOutputs);
+  void noteAge(const Formula& name);
   Formula expanded(const Formula& formula, std::size_t depth) const;
 
   Formula nameOf(std::size_t signal, int age = 0) const;
@@ -86,9 +88,11 @@ class World {
   Formula constraints() const;
   Formula future(int steps, bool assuming) const;
   Solutions solve(const State& state, const Formula& formula, int steps = 1) const;
+  // The key need only tell it from the other formulas of this world; the state is added.
+  Solutions solve(const State& state, const KeyedFormula& formula, int steps = 1) const;
   [[noreturn]] void reportContradiction(const State& state) const;
-  std::optional<Formula> guidance(State& state, const Formula& wish, Random& random) const;
-  std::optional<Formula> approach(const State& state, const Stage& stage) const;
+  std::optional<KeyedFormula> guidance(State& state, const KeyedFormula& wish, Random& random) const;
+  KeyedFormula approach(const State& state, std::size_t stage) const;
 
   std::vector<Signal> signals_;
   std::vector<std::size_t> inputs_;

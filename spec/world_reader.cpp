@@ -60,7 +60,7 @@ World::World(const Json& description) : lookahead_(description.at("lookahead")) 
   });
   forEachDefinition([&](const Signal& signal, const Json&) {
     Formula formula = expanded(signal.definition, 0);
-    formula.forEachName([&](const Formula& name) { oldestAge_ = std::max(oldestAge_, name.age); });
+    formula.forEachName([&](const Formula& name) { noteAge(name); });
     return formula;
   });
 
@@ -92,13 +92,19 @@ Formula World::read(const Json& source) const {
   return formula;
 }
 
+void World::noteAge(const Formula& name) {
+  int& oldest = signals_[static_cast<std::size_t>(name.value)].oldestAge;
+  oldest = std::max(oldest, name.age);
+  oldestAge_ = std::max(oldestAge_, oldest);
+}
+
 // Of the present step, only inputs and outputs are left.
 Formula World::expanded(const Formula& formula, std::size_t depth) const {
   std::size_t size = 0;
   return formula.with([&](const Formula& name) {
     const Signal& signal = signals_[static_cast<std::size_t>(name.value)];
     if (name.age != 0 || signal.kind != Signal::Kind::Defined) return name;
-    if (depth > signals_.size()) throw InputError(quote(signal.name) + " is defined by itself; use pre");
+    if (depth > signals_.size()) throw InputError(quote(signal.name) + " is defined by itself; use previous");
     Formula definition = expanded(signal.definition, depth + 1);
     if ((size += definition.size()) > kLargestFormula)
       throw InputError("with its definitions, the formula is too large");
@@ -111,10 +117,11 @@ Formula World::readCondition(const Json& source, bool maySeeOutputs) {
     Formula formula = expanded(read(source), 0);
     if (formula.type != Formula::Type::Boolean) throw InputError("the formula gives a number, not a condition");
     formula.forEachName([&](const Formula& name) {
-      oldestAge_ = std::max(oldestAge_, name.age);
+      noteAge(name);
       const Signal& signal = signals_[static_cast<std::size_t>(name.value)];
       if (!maySeeOutputs && name.age == 0 && signal.kind == Signal::Kind::Output) {
-        throw InputError(fmt::format("inputs are chosen before the output {0} is known; use pre({0})", signal.name));
+        throw InputError(
+            fmt::format("inputs are chosen before the output {0} is known; use previous({0})", signal.name));
       }
     });
     return formula;
