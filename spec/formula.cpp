@@ -41,14 +41,14 @@ Formula::Type typeOfResult(Operator op, const std::vector<Formula>& operands) {
   const auto demand = [&](std::size_t index, Type type) {
     if (type == Type::Unknown || operands[index].type == Type::Unknown || operands[index].type == type) return;
     throw InputError(type == Type::Boolean
-                         ? "a number stands where a condition must; compare it, or use when(condition, a, b)"
-                         : "a condition stands where a number must; an input or output needs `from` and `to` to be "
+                         ? "a number stands where a condition must; compare it, or use if_else(condition, a, b)"
+                         : "a condition stands where a number must; an input or output needs `with` to be "
                            "one, and a `define` a start");
   };
-  if (op == Operator::When) demand(0, Type::Boolean);
-  if (op == Operator::When || op == Operator::Equal) {
+  if (op == Operator::IfElse) demand(0, Type::Boolean);
+  if (op == Operator::IfElse || op == Operator::Equal) {
     demand(operands.size() - 1, operands[operands.size() - 2].type);
-    return op == Operator::When ? operands[1].type : Type::Boolean;
+    return op == Operator::IfElse ? operands[1].type : Type::Boolean;
   }
   for (std::size_t index = 0; index < operands.size(); ++index)
     demand(index, op <= Operator::Or ? Type::Boolean : Type::Number);
@@ -79,7 +79,7 @@ Formula Formula::of(Op op, std::vector<Formula> operands) {
     if (open.size() <= 1) return open.empty() ? truth(!decisive) : std::move(open.front());
     return {op, type, 0, 0, std::move(open)};
   }
-  if (op == Op::When && operands[0].isConstant()) return std::move(operands[operands[0].value != 0 ? 1 : 2]);
+  if (op == Op::IfElse && operands[0].isConstant()) return std::move(operands[operands[0].value != 0 ? 1 : 2]);
   if (!std::ranges::all_of(operands, &Formula::isConstant)) return {op, type, 0, 0, std::move(operands)};
   return {Op::Constant, type, applyOperator(op, operands.front().value, operands.back().value)};
 }
@@ -91,7 +91,7 @@ Formula Formula::with(const std::function<Formula(const Formula& name)>& replace
   for (const Formula& each : operands) {
     const Formula& last = replaced.emplace_back(each.with(replace));
     if (!last.isConstant()) continue;
-    if (op == Op::When && replaced.size() == 1) return operands[last.value != 0 ? 1 : 2].with(replace);
+    if (op == Op::IfElse && replaced.size() == 1) return operands[last.value != 0 ? 1 : 2].with(replace);
     if (op == (last.value != 0 ? Op::Or : Op::And)) break;
   }
   return of(op, std::move(replaced));
@@ -122,7 +122,7 @@ i64 Formula::evaluate(const Valuation& valueOf) const {
     case Op::Name: return valueOf(*this);
     case Op::And: return std::ranges::all_of(operands, holds);
     case Op::Or: return std::ranges::any_of(operands, holds);
-    case Op::When: return operands[holds(operands[0]) ? 1 : 2].evaluate(valueOf);
+    case Op::IfElse: return operands[holds(operands[0]) ? 1 : 2].evaluate(valueOf);
     default:
       return applyOperator(op, operands[0].evaluate(valueOf), operands.size() > 1 ? operands[1].evaluate(valueOf) : 0);
   }

@@ -16,7 +16,7 @@ struct Formula {
   enum class Op : u8 {
     Constant, Name,
     Not, And, Or, Less, AtMost, Equal,
-    Add, Subtract, Multiply, Divide, Modulo, Abs, Min, Max, When
+    Add, Subtract, Multiply, Divide, Modulo, Abs, Min, Max, IfElse
   };
   // clang-format on
   enum class Type : u8 { Unknown, Boolean, Number };
@@ -56,7 +56,8 @@ inline Formula operator|(Formula one, Formula other) {
   return Formula::of(Formula::Op::Or, {std::move(one), std::move(other)});
 }
 
-// `resolve` gives what a name stands for. Both throw InputError.
+// `resolve` gives what a name stands for, or a path into the firmware such as "var.slots[0].key". Both throw
+// InputError.
 Formula parseFormula(std::string_view text, const std::function<Formula(const std::string& name)>& resolve);
 
 }  // namespace micafuzz

@@ -10,6 +10,7 @@ class ModelFormulas {
   struct Parsed {
     Formula formula;
     std::vector<std::string> names;
+    bool looksBack;
   };
 
   const Parsed& parsed(const std::string& text) {
@@ -19,10 +20,9 @@ class ModelFormulas {
       if (std::ranges::count(names, name) == 0) names.push_back(name);
       return Formula{Formula::Op::Name, Formula::Type::Unknown, std::ranges::find(names, name) - names.begin()};
     });
-    formula.forEachName([](const Formula& name) {
-      if (name.age != 0) throw InputError("pre belongs to environments; a model keeps its past in variables");
-    });
-    return parsed_[text] = {std::move(formula), std::move(names)};
+    bool looksBack = false;
+    formula.forEachName([&](const Formula& name) { looksBack |= name.age != 0; });
+    return parsed_[text] = {std::move(formula), std::move(names), looksBack};
   }
 
   // Null if it depends on a name that has no value, as in a slice.
@@ -73,6 +73,7 @@ Formula constantOf(const Json& value) {
 void addFormulaNatives(Natives& natives) {
   const auto formulas = std::make_shared<ModelFormulas>();
   natives["formula_names"] = [=](const Json& in) -> Json { return formulas->parsed(in.at(0)).names; };
+  natives["formula_looks_back"] = [=](const Json& in) -> Json { return formulas->parsed(in.at(0)).looksBack; };
   natives["formula_value"] = [=](const Json& in) { return formulas->evaluate(in.at(0), in.at(1)); };
   natives["formula_distance"] = [=](const Json& in) -> Json { return formulas->distance(in.at(0), in.at(1)); };
 }

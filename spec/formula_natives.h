@@ -1,4 +1,4 @@
-// Formulas as the guards and updates of a model.
+// Formulas as the conditions and effects of a model.
 #pragma once
 
 #include "spec/formula.h"

@@ -52,6 +52,9 @@ class FormulaParser {
                                                    {"%", 4, Op::Modulo, false, false}}};
 
   static bool isWordLetter(char letter) { return std::isalnum(low(letter)) != 0 || letter == '_'; }
+  static bool isQuoted(std::string_view word) {
+    return word.size() > 1 && (word[0] == '"' || word[0] == '\'') && word.back() == word[0];
+  }
 
   std::string_view peek() {
     rest_ = trimmed(rest_);
@@ -98,13 +101,37 @@ class FormulaParser {
       return inner;
     }
     const std::string word(peek());
-    const bool isText = word.size() > 1 && (word[0] == '"' || word[0] == '\'') && word.back() == word[0];
+    const bool isText = isQuoted(word);
     if (!isText && (word.empty() || !isWordLetter(word[0]))) unexpected();
     takeIf(word);
     if (isText) return Formula::text(word.substr(1, word.size() - 2));
     if (word == "true" || word == "false") return Formula::truth(word == "true");
     if (std::isdigit(low(word[0])) != 0) return Formula::number(parseInteger(word, "a number", 0, i64{1} << 60));
-    return takeIf("(") ? function(word) : resolve_(word);
+    if (takeIf("(")) return function(word);
+    return resolve_(word == "var" || word == "reg" || word == "led" ? path(word) : word);
+  }
+
+  // All ways to write it give one text.
+  std::string path(std::string text) {
+    while (peek() == "." || peek() == "[") {
+      const bool isIndex = !takeIf(".") && takeIf("[");
+      const std::string part(peek());
+      const bool isNumber = !part.empty() && std::isdigit(low(part[0])) != 0;
+      if (isIndex && isNumber) {
+        text += fmt::format("[{}]", parseInteger(part, "an index", 0, 0xFFFF));
+      } else if (isIndex && isQuoted(part)) {
+        text += fmt::format("[\"{}\"]", part.substr(1, part.size() - 2));
+      } else if (isIndex) {
+        throw InputError("an index in a formula is a number, or a name in quotes; for any other, write a function");
+      } else if (!part.empty() && !isNumber && isWordLetter(part[0])) {
+        text += "." + part;
+      } else {
+        unexpected();
+      }
+      takeIf(part);
+      if (isIndex && !takeIf("]")) unexpected();
+    }
+    return text;
   }
 
   Formula function(const std::string& name) {
@@ -118,13 +145,15 @@ class FormulaParser {
         throw InputError(fmt::format("{} takes {} argument(s)", name, count));
       return name == known;
     };
-    if (is("pre", 1)) return arguments[0].aged(1);
+    // `pre` and `when` are older spellings.
+    if (is("previous", 1) || is("pre", 1)) return arguments[0].aged(1);
     if (is("implies", 2)) return (!arguments[0]) | arguments[1];
     if (is("abs", 1)) return Formula::of(Op::Abs, std::move(arguments));
     if (is("min", 2)) return Formula::of(Op::Min, std::move(arguments));
     if (is("max", 2)) return Formula::of(Op::Max, std::move(arguments));
-    if (is("when", 3)) return Formula::of(Op::When, std::move(arguments));
-    throw InputError(unknownName(name, "a function of formulas", {"pre", "implies", "abs", "min", "max", "when"}));
+    if (is("if_else", 3) || is("when", 3)) return Formula::of(Op::IfElse, std::move(arguments));
+    throw InputError(
+        unknownName(name, "a function of formulas", {"previous", "implies", "abs", "min", "max", "if_else"}));
   }
 
   std::string_view rest_;

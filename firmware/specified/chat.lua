@@ -12,17 +12,17 @@ timing { boot = "50ms" }
 
 action("say", {
   with = { sender = MEMBERS },
-  update = function(m, p) m.said[p.sender] = m.said[p.sender] + 1 end,
-  output = true,
+  effect = function(p, m) m.said[p.sender] = m.said[p.sender] + 1 end,
+  answer = true,
   perform = function(p, m) return mote(p.sender).call("chat_say", m.said[p.sender]) end,
 })
 
 observable("deliver", {
   with = { sender = MEMBERS, receiver = MEMBERS, text = range(1, LINES) },
-  guard = function(m, p)
+  when = function(p, m)
     return p.receiver ~= p.sender and p.text == m.heard[p.sender][p.receiver] + 1 and p.text <= m.said[p.sender]
   end,
-  update = function(m, p) m.heard[p.sender][p.receiver] = p.text end,
+  effect = function(p, m) m.heard[p.sender][p.receiver] = p.text end,
 })
 
 on("call chat_deliver", function(c)

@@ -10,15 +10,15 @@ local function pressing(key)
   end
 end
 
-action("left", { update = { matched = 1 }, output = "'click'", perform = pressing("LEFT") })
+action("left", { effect = { matched = 1 }, answer = "'click'", perform = pressing("LEFT") })
 action("right", {
-  update = { matched = "when(matched == 1 or matched == 2, matched + 1, 0)" },
-  output = "'click'",
+  effect = { matched = "if_else(matched == 1 or matched == 2, matched + 1, 0)" },
+  answer = "'click'",
   perform = pressing("RIGHT"),
 })
 action("enter", {
-  update = { matched = 0 },
-  output = "when(matched == 3, 'chime', 'buzz')",
+  effect = { matched = 0 },
+  answer = "if_else(matched == 3, 'chime', 'buzz')",
   perform = pressing("ENTER"),
 })
 

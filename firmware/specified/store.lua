@@ -58,7 +58,7 @@ contract("attribute_remove", {
     if m.values[c.args.key] then return remove("known key", c.result == enum.OK) end
     return remove("unknown key", c.result == enum.UNKNOWN_KEY)
   end,
-  model = function(c, m)
+  effect = function(c, m)
     if c.result == enum.OK then m.values[c.args.key] = nil end
   end,
 })
@@ -66,19 +66,19 @@ contract("attribute_remove", {
 local function is_accepted(s) return s.result == enum.OK end
 
 reaction("each accepted set is done once", {
-  after = "return attribute_set",
+  cause = "return attribute_set",
   when = is_accepted,
   expect = "call set_done",
   within = "100ms",
   post = function(s, r) return r.args.key == s.args.key end,
-  model = function(s, r, m)
+  effect = function(s, r, m)
     if r.args.status == enum.OK then m.values[s.args.key] = s.args.value end
   end,
 })
 
 local read = requirement("a get's answer", { "the value last set", "medium error" })
 reaction("each accepted get is done once", {
-  after = "return attribute_get",
+  cause = "return attribute_get",
   when = is_accepted,
   expect = "call get_done",
   within = "100ms",

@@ -1,4 +1,4 @@
--- Runs a model beside the firmware: performs its controllable actions, and checks outputs and observed actions.
+-- Runs a model beside the firmware: performs its controllable actions, and checks answers and observed actions.
 local base = require("base")
 local choices = require("choices")
 local driver = require("driver")
@@ -126,7 +126,7 @@ end
 local function perform(step)
   local action, before = step.move --[[@as Action]], plain.label(model.state)
   local work = action.perform or base.mistake_in(action.origin, "%s needs `perform` to run", action.origin.title)
-  local expected = machine.output(action, step.parameters)
+  local expected = machine.answer(action, step.parameters)
   driver.announce(step.text)
   model.state = machine.successor(action, step.parameters)
   local actual = base.within(action.origin, assert(work), step.parameters, model.view)

@@ -6,8 +6,12 @@ local model = require("model")
 local orders = require("orders")
 local plain = require("plain")
 local requirements = require("requirements")
+local spellings = require("spellings")
 
 local contracts = {}
+
+local kClauses = { pre = "function nil", post = "function nil", effect = "function nil" }
+local kOlder = { model = { name = "effect" } }
 
 -- For messages.
 ---@return string
@@ -31,8 +35,7 @@ end
 ---@param given table
 function contracts.declare(name, given)
   local origin = base.declare("contract", name)
-  local optional = "function nil"
-  local clauses = base.options(given, { pre = optional, post = optional, model = optional }, "a contract")
+  local clauses = spellings.options(given, kClauses, kOlder, "a contract")
   local obligation = requirements.add("contract " .. name)
   origin.obligation = obligation
 
@@ -41,7 +44,7 @@ function contracts.declare(name, given)
     if clauses.post and not base.holds(origin, clauses.post, call, model.view) then
       base.violate(origin, "breaks its postcondition: " .. events.describe(call) .. contracts.model_text())
     end
-    if clauses.model then base.within(origin, clauses.model, call, model.view) end
+    if clauses.effect then base.within(origin, clauses.effect, call, model.view) end
     requirements.count(obligation)
   end
 
@@ -50,7 +53,7 @@ function contracts.declare(name, given)
   ---@return function?
   local function watch(call)
     if clauses.pre then judge_entry(origin, clauses.pre, call) end
-    if not clauses.post and not clauses.model then return requirements.count(obligation) end
+    if not clauses.post and not clauses.effect then return requirements.count(obligation) end
     call.old = rawget(call, "old") or calls.freeze(call)
     local operation = orders.begin(origin)
     local function returned()

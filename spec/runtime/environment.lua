@@ -4,9 +4,14 @@ local choices = require("choices")
 local driver = require("driver")
 local expressions = require("expressions")
 local fingerprint = require("fingerprint")
+local following = require("following")
+local model = require("model")
+local paths = require("paths")
 local requirements = require("requirements")
+local spellings = require("spellings")
 local steps = require("steps")
 local tasks = require("tasks")
+local values = require("values")
 local watchers = require("watchers")
 
 local native, run = base.native, base.run
@@ -17,13 +22,33 @@ local kMostLookahead = 64
 local kLargestBound = 1 << 40
 
 local inputs, outputs, properties = {}, {}, {}
+local is_read = {} ---@type table<string, boolean> The paths that are outputs already.
 local kind = { what = "inputs" }
 local step_end = 0
+
+-- What a formula reads of the firmware is an output that needs no declaration.
+---@param path Path
+local function add_implicit_output(path)
+  local signal, origin = paths.signal(path, 0), { title = "the formula", line = base.line() }
+  signal.name, signal.is_input, is_read[path.text] = path.text, false, true
+  local function read()
+    local value = paths.read(path)
+    if value == nil then paths.refuse_null(path, origin) end
+    return value
+  end
+  world.signals[#world.signals + 1] = signal
+  outputs[#outputs + 1] = setmetatable({ origin = origin, work = read }, { __index = signal })
+  if path.root ~= "var" then return end
+  base.when_attached(function() following.follow(values.variable(values.live(0), path.keys[1]), true) end)
+end
 
 ---@param text any
 ---@return table
 local function formula(text)
-  base.demand(text, "string", "a formula")
+  for _, name in ipairs(native.formula_names(base.demand(text, "string", "a formula"))) do
+    local path = not is_read[name] and paths.parse(name)
+    if path then add_implicit_output(path) end
+  end
   return { text = text, line = base.line(), constants = expressions.constants_in(text) }
 end
 
@@ -38,18 +63,22 @@ local function add_signal(what, name, fields)
     if other.name:lower() == name:lower() then base.mistake("the name '%s' is taken", name) end
   end
   local signal = { name = name, is_input = what == "input", start = fields.start }
-  if fields.from or fields.to or signal.is_input and type(fields.start) == "number" then
-    signal.from, signal.to = base.integer(fields.from, "`from`"), base.integer(fields.to, "`to`")
+  if not fields.from and signal.is_input and type(fields.start) == "number" then
+    base.mistake("an input that is a number needs `with = range(FROM, TO)`")
+  elseif fields.from then
+    signal.from, signal.to = fields.from, fields.to
     if signal.from > signal.to or signal.from < -kLargestBound or signal.to > kLargestBound then
-      base.mistake("`from` must be at most `to`, and both within 2^40 of 0")
+      base.mistake("the range must go upwards, with both ends within 2^40 of 0")
     end
     signal.start = fields.start or math.max(signal.from, math.min(signal.to, 0))
   end
   if signal.start == nil then signal.start = false end
   if signal.from or type(signal.start) ~= "boolean" then signal.start = base.integer(signal.start, "`start`") end
   world.signals[#world.signals + 1] = signal
-  return setmetatable({ origin = origin, work = fields.apply or fields.read }, { __index = signal })
+  return setmetatable({ origin = origin, work = fields.work }, { __index = signal })
 end
+
+local kOlder = { apply = { name = "perform", adapt = spellings.without_model } }
 
 ---@param what string
 ---@param work_field string
@@ -57,31 +86,37 @@ end
 ---@param given table|function
 ---@return table
 local function add_port(what, work_field, name, given)
-  local kinds = { from = "number nil", to = "number nil", start = "number boolean nil", [work_field] = "function" }
-  local fields = base.options(type(given) == "function" and { [work_field] = given } or given, kinds, "an " .. what)
-  return add_signal(what, name, fields)
+  if type(given) == "function" then
+    given = { [work_field] = what == "input" and spellings.without_model(given) or given }
+  end
+  local rest, from, to = spellings.without_ends(given, "an " .. what)
+  local kinds = { with = "table nil", start = "number boolean nil", [work_field] = "function" }
+  local fields = spellings.options(rest, kinds, kOlder, "an " .. what)
+  if fields.with then
+    from, to = steps.ends_of(fields.with)
+    if not from then base.mistake("`with` of an %s is range(FROM, TO); a `constraint` leaves values out", what) end
+  end
+  return add_signal(what, name, { from = from, to = to, start = fields.start, work = fields[work_field] })
 end
 
 ---@param name string
 ---@param given table|function
 function environment.input(name, given)
-  inputs[#inputs + 1] = add_port("input", "apply", name, given)
+  inputs[#inputs + 1] = add_port("input", "perform", name, given)
   driver.claim(kind, inputs[#inputs].origin)
 end
 
 ---@param name string
 ---@param given table|function
-function environment.output(name, given)
-  outputs[#outputs + 1] = add_port("output", "read", name, given)
-  watchers.reads_at_any_time = true
-end
+function environment.output(name, given) outputs[#outputs + 1] = add_port("output", "read", name, given) end
 
 ---@param name string
 ---@param text string
 ---@param start boolean|integer|nil
 function environment.define(name, text, start)
   add_signal("define", name, { start = start })
-  world.signals[#world.signals].formula = formula(text)
+  local signal = world.signals[#world.signals]
+  signal.formula = formula(text)
 end
 
 ---@param text string
@@ -134,7 +169,7 @@ local function read_output(output)
   local value = base.within(output.origin, output.work)
   if type(output.start) == "boolean" then
     if type(value) == "boolean" then return value and 1 or 0 end
-    local problem = "%s must give true or false; for a number, give `from` and `to`"
+    local problem = "%s must give true or false; for a number, give `with = range(FROM, TO)`"
     base.mistake_in(output.origin, problem, output.origin.title)
   end
   value = base.integer(value, output.origin.title)
@@ -190,7 +225,8 @@ function kind.take(text)
   end
   if inputs[1] then driver.announce(step) end
   for index, input in ipairs(inputs) do
-    base.within(input.origin, input.work, type(input.start) ~= "boolean" and chosen[index] or chosen[index] == 1)
+    local value = type(input.start) ~= "boolean" and chosen[index] or chosen[index] == 1
+    base.within(input.origin, input.work, value, model.view)
   end
   step_end = tasks.wait_until(step_end + tasks.timing.step * ((run.now - step_end) // tasks.timing.step + 1))
   judge_outputs()

@@ -1,7 +1,9 @@
--- A guard, update or other expression of a model: a formula in quotes, or a function of the model and the parameters.
+-- A condition, an effect or an answer: a formula in quotes, or a function of the parameters, if any, and the model.
 local base = require("base")
 local model = require("model")
+local motes = require("motes")
 local names = require("names")
+local paths = require("paths")
 
 local native = base.native
 local expressions = {
@@ -12,6 +14,8 @@ local expressions = {
 ---@field origin Origin
 ---@field text string?
 ---@field constants table<string, any>?
+---@field names string[]?
+---@field paths table<string, Path>? Those of the names that read the firmware.
 ---@field work function?
 ---@field fixed any
 
@@ -41,7 +45,7 @@ end
 ---@return table<string, any>
 function expressions.constants_in(text)
   local constants, locals = {}, visible_locals()
-  for name in text:gmatch("[%a_][%w_]*") do
+  for _, name in ipairs(native.formula_names(text)) do
     local value = locals[name]
     if value == nil then value = rawget(expressions.globals, name) end
     if value == nil then value = names.enumerator(name) end
@@ -60,8 +64,15 @@ local unchecked = {} ---@type table[]
 function expressions.new(origin, given, parameters)
   if type(given) == "function" then return { origin = origin, work = given } end
   if type(given) ~= "string" then return { origin = origin, fixed = given } end
-  native.formula_names(given)
-  local expression = { origin = origin, text = given, constants = expressions.constants_in(given) }
+  if native.formula_looks_back(given) then
+    base.mistake("previous belongs to environments; a model keeps its past in variables")
+  end
+  local expression = { origin = origin, text = given, constants = expressions.constants_in(given), paths = {} }
+  expression.names = native.formula_names(given)
+  for _, name in ipairs(expression.names) do
+    expression.paths[name] = paths.parse(name)
+    if expression.paths[name] then paths.check(expression.paths[name]) end
+  end
   unchecked[#unchecked + 1] = { expression, parameters or {} }
   return expression
 end
@@ -70,11 +81,10 @@ end
 function expressions.check_names()
   for _, each in ipairs(unchecked) do
     local expression, parameters = each[1], each[2]
-    expression.names = native.formula_names(expression.text)
     for _, name in ipairs(expression.names) do
       if model.initial[name] ~= nil or parameters[name] then
         expression.constants[name] = nil
-      elseif expression.constants[name] == nil then
+      elseif expression.constants[name] == nil and not expression.paths[name] then
         local known = base.keys(parameters)
         table.move(model.variables, 1, #model.variables, #known + 1, known)
         base.mistake_in(expression.origin, "%s", native.unknown_name(name, "a variable, parameter or constant", known))
@@ -84,17 +94,39 @@ function expressions.check_names()
 end
 
 ---@param expression Expression
+---@param path Path
+---@return any
+local function read_firmware(expression, path)
+  if base.run.is_loading and not motes.is_forgiving then
+    local problem = "%s reads %s, but no firmware runs while a model is unfolded"
+    base.mistake_in(expression.origin, problem, expression.origin.title, path.text)
+  end
+  return paths.read(path)
+end
+
+---@param expression Expression
 ---@param parameters table?
 ---@return table<string, any>
+---@return Path? null One that leads through a null pointer, and so has no value.
 local function valuation(expression, parameters)
-  local known = {}
-  for _, name in ipairs(expression --[[@as table]].names) do
-    local value = parameters and parameters[name]
+  local known, null = {}, nil
+  for _, name in ipairs(expression.names) do
+    local value, path = parameters and parameters[name], expression.paths[name]
+    if path then value = read_firmware(expression, path) end
+    if path and value == nil then null = null or path end
     if value == nil then value = model.state[name] end
     if value == nil then value = expression.constants[name] end
     known[name] = type(value) == "number" and math.tointeger(value) or value
   end
-  return known
+  return known, null
+end
+
+---@param work function
+---@param parameters table?
+---@return any ...
+local function apply(work, parameters)
+  if parameters then return work(parameters, model.view) end
+  return work(model.view)
 end
 
 -- In the state in hand. A formula gives nil if it needs a variable that has been sliced away.
@@ -103,16 +135,19 @@ end
 ---@return any
 function expressions.value(expression, parameters)
   base.run.origin = expression.origin
-  if expression.work then return expression.work(model.view, parameters) end
+  if expression.work then return apply(expression.work, parameters) end
   if not expression.text then return expression.fixed end
-  return native.formula_value(expression.text, valuation(expression, parameters))
+  local known, null = valuation(expression, parameters)
+  local value = native.formula_value(expression.text, known)
+  if value == nil and null then paths.refuse_null(null, expression.origin) end
+  return value
 end
 
 ---@param expression Expression
 ---@param parameters table?
 ---@return boolean
 function expressions.holds(expression, parameters)
-  if expression.work then return base.holds(expression.origin, expression.work, model.view, parameters) end
+  if expression.work then return base.holds(expression.origin, apply, expression.work, parameters) end
   return base.holds(expression.origin, function()
     local value = expressions.value(expression, parameters)
     return value == nil or value
@@ -125,42 +160,17 @@ end
 ---@return number
 function expressions.distance(expression, parameters)
   if expressions.holds(expression, parameters) then return 0 end
-  return expression.text and native.formula_distance(expression.text, valuation(expression, parameters)) or 1
+  return expression.text and native.formula_distance(expression.text, (valuation(expression, parameters))) or 1
 end
 
----@param value any
----@param seen table
----@param found table<string, boolean>
-local function gather_mentions(value, seen, found)
-  if type(value) == "string" and model.initial[value] ~= nil then found[value] = true end
-  if type(value) ~= "function" and type(value) ~= "table" or seen[value] or value == expressions.globals then return end
-  seen[value] = true
-  if type(value) == "table" then
-    for _, each in next, value do
-      gather_mentions(each, seen, found)
-    end
-  elseif debug.getinfo(value, "S").source == "=spec" then
-    -- In compiled code, each name stands after its length.
-    local code = string.dump(value, true)
-    local function is_named(name) return #name > 126 or code:find(string.char(0x81 + #name) .. name, 1, true) end
-    for _, name in ipairs(model.variables) do
-      found[name] = found[name] or is_named(name) and true or nil
-    end
-    for name, global in next, expressions.globals do
-      if type(name) == "string" and is_named(name) then gather_mentions(global, seen, found) end
-    end
-    for index = 1, debug.getinfo(value, "u").nups do
-      gather_mentions(select(2, debug.getupvalue(value, index)), seen, found)
-    end
-  end
-end
-
--- The model's variables that it may touch.
+-- The model's variables that it may touch. There is no looking into a function, so that may touch all.
 ---@param expression Expression
 ---@return table<string, boolean>
 function expressions.variables(expression)
   local found = {}
-  gather_mentions(expression.work or expression --[[@as table]].names, {}, found)
+  for _, name in ipairs(expression.work and model.variables or expression.names or {}) do
+    found[name] = model.initial[name] ~= nil or nil
+  end
   return found
 end
 

@@ -8,6 +8,7 @@ local names = require("names")
 local plain = require("plain")
 local requirements = require("requirements")
 local rest = require("rest")
+local spellings = require("spellings")
 local values = require("values")
 local watchers = require("watchers")
 
@@ -45,6 +46,16 @@ local function report(origin, judge)
   base.violate(origin, ("does not hold%s%s%s"):format(shown[1] and ": " or "", table.concat(shown, ", "), cause or ""))
 end
 
+-- The message is made now, while the values are those of the breach.
+---@param origin Origin
+---@param judge fun(): boolean
+local function report_once_sure(origin, judge)
+  local _, breach = pcall(report, origin, judge)
+  local key = {}
+  base.doubt(key, origin, ("the run ended before a breach of %s was sure; give a longer --time"):format(origin.title))
+  watchers.once_sure(function() error(breach, 0) end, function() run.doubts[key] = nil end)
+end
+
 ---@param node integer
 ---@param work function
 local function when_unlocked(node, work)
@@ -61,7 +72,7 @@ function invariants.unlocked()
   end
 end
 
----@class Moments Those of an `at`.
+---@class Moments Those of a `by`.
 ---@field name string
 ---@field has_come boolean?
 ---@field await fun(node: integer, work: function) Arranges one call, at the next.
@@ -70,13 +81,14 @@ end
 -- The others may come when a device is ready, in the midst of copying a struct.
 local kFirmwaresOwn = { call = true, ["return"] = true, line = true, interrupt = true, change = true }
 
----@param at string?
+---@param given table? an invariant's options
 ---@return Moments?
-local function moments_of(at)
-  if at == nil then return nil end
-  if at == "unlocked" then return { name = at, await = when_unlocked } end
-  if at == "rest" then return { name = at, await = rest.notify } end
-  local source, waiting, joined = events.parse(at), {}, {}
+local function moments_of(given)
+  local by = spellings.options(given, { by = "string nil" }, { at = { name = "by" } }, "an invariant").by
+  if by == nil then return nil end
+  if by == "unlocked" then return { name = by, await = when_unlocked } end
+  if by == "rest" then return { name = by, await = rest.notify } end
+  local source, waiting, joined = events.parse(by), {}, {}
   -- From the start, as the return of a call that is under way can be one.
   events.subscribe(source, function()
     local due, is_done = waiting, {}
@@ -89,7 +101,7 @@ local function moments_of(at)
     end
   end)
   return {
-    name = at,
+    name = by,
     await = function(_, work) waiting[#waiting + 1] = work end,
     join = function(node, work)
       joined[node] = joined[node] or {}
@@ -98,7 +110,7 @@ local function moments_of(at)
   }
 end
 
--- With `at`, a breach counts only if it lasts until such a moment. If a store may be under way then, it must also last
+-- With `by`, a breach counts only if it lasts until such a moment. If a store may be under way then, it must also last
 -- until that is over.
 ---@param origin Origin
 ---@param obligation integer
@@ -125,6 +137,7 @@ local function keep(origin, obligation, moments, node, judge)
   local function look()
     local verdict = invariants.verdict(judge)
     if verdict == nil then return remove end
+    if not verdict and is_due and watchers.is_unsure() then return report_once_sure(origin, judge) end
     if not verdict and is_due then report(origin, judge) end
     if not verdict then return await_moment end
     is_due = not moments
@@ -132,10 +145,10 @@ local function keep(origin, obligation, moments, node, judge)
   end
   local function doubt_unseen(name)
     if moments and moments.join then return end
-    local text = "%s reads %s, but is not judged again when only that changes; give it an event with `at`"
+    local text = "%s reads %s, but is not judged again when only that changes; give it an event with `by`"
     base.doubt(origin, origin, text:format(origin.title, name))
   end
-  origin.obligation, watchers.reads_at_any_time = obligation, true
+  origin.obligation = obligation
   base.when_attached(function()
     remove, watcher = watchers.add(node, look, true, doubt_unseen)
     if not moments or not moments.join then return end
@@ -149,11 +162,11 @@ end
 ---@param given table?
 function invariants.declare(name, condition, given)
   local origin, obligation = base.declare("invariant", name), requirements.add(name)
-  local at = moments_of(base.options(given, { at = "string nil" }, "an invariant").at)
+  local moments = moments_of(given)
   local expression = expressions.new(origin, base.demand(condition, "function string", "an invariant"))
   invariants.list[#invariants.list + 1] = expression
   for _, node in ipairs(names.nodes()) do
-    keep(origin, obligation, at, node, function() return expressions.holds(expression) end)
+    keep(origin, obligation, moments, node, function() return expressions.holds(expression) end)
   end
 end
 
@@ -188,7 +201,7 @@ end
 ---@param given table?
 function invariants.declare_for_type(type_name, condition, given)
   local origin, obligation = base.declare("type_invariant", type_name), requirements.add("type " .. type_name)
-  local at = moments_of(base.options(given, { at = "string nil" }, "an invariant").at)
+  local moments = moments_of(given)
   local bare_name, instances = type_name:gsub("^%a+%s+", ""), 0
   base.demand(condition, "function", "an invariant")
   for _, node in ipairs(names.nodes()) do
@@ -196,7 +209,7 @@ function invariants.declare_for_type(type_name, condition, given)
       instances = instances + 1
       base.when_attached(function() native.track(node, place.address) end)
       local function judge() return base.holds(origin, condition, values.at(place), model.view) end
-      keep(origin, obligation, at, node, judge)
+      keep(origin, obligation, moments, node, judge)
     end
   end
   if instances == 0 and run.mote_count > 0 then

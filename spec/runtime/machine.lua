@@ -4,6 +4,7 @@ local expressions = require("expressions")
 local model = require("model")
 local plain = require("plain")
 local requirements = require("requirements")
+local spellings = require("spellings")
 local steps = require("steps")
 
 local machine = {
@@ -21,37 +22,42 @@ local machine = {
 ---@field is_observable boolean
 ---@field guard Expression?
 ---@field updates Assignment[]
----@field output Expression?
+---@field answer Expression?
 ---@field perform function?
 ---@field cost integer
 ---@field obligation integer
 
 local kExpression = "string function nil"
-local kObservable = { with = "table nil", guard = kExpression, update = "table function nil", cost = "number nil" }
-local kControllable = { output = "string function number boolean nil", perform = "function nil" }
+local kObservable = { with = "table nil", when = kExpression, effect = "table function nil", cost = "number nil" }
+local kControllable = { answer = "string function number boolean nil", perform = "function nil" }
 for key, kinds in next, kObservable do
   kControllable[key] = kinds
 end
+local kOlder = {
+  guard = { name = "when", adapt = spellings.model_first },
+  update = { name = "effect", adapt = spellings.model_first },
+  output = { name = "answer", adapt = spellings.model_first },
+}
 
 ---@param kind string
 ---@param name string
 ---@param given table
 ---@return Action
 function machine.add_action(kind, name, given)
-  local fields = base.options(given, kind == "action" and kControllable or kObservable, "an " .. kind)
+  local fields = spellings.options(given, kind == "action" and kControllable or kObservable, kOlder, "an " .. kind)
   local action = steps.add_move(machine.actions, kind, name, fields.with) --[[@as Action]]
   local function expression(source)
     return source ~= nil and expressions.new(action.origin, source, action.domains) or nil
   end
   action.is_observable, action.perform, action.updates = kind ~= "action", fields.perform, {}
-  action.guard, action.output = expression(fields.guard), expression(fields.output)
+  action.guard, action.answer = expression(fields.when), expression(fields.answer)
   action.cost = base.integer(fields.cost or 1, "the cost")
   action.obligation = requirements.add("action " .. action.name)
   action.origin.obligation = action.obligation
   if action.cost < 1 or action.cost > 1000000 then base.mistake("a cost goes from 1 to 1000000") end
-  if type(fields.update) == "function" then action.updates[1] = { value = assert(expression(fields.update)) } end
-  for index, variable in ipairs(type(fields.update) == "table" and base.keys(fields.update) or {}) do
-    action.updates[index] = { variable = variable, value = assert(expression(fields.update[variable])) }
+  if type(fields.effect) == "function" then action.updates[1] = { value = assert(expression(fields.effect)) } end
+  for index, variable in ipairs(type(fields.effect) == "table" and base.keys(fields.effect) or {}) do
+    action.updates[index] = { variable = variable, value = assert(expression(fields.effect[variable])) }
   end
   return action
 end
@@ -116,10 +122,10 @@ end
 ---@param action Action
 ---@param parameters table
 ---@return string?
-function machine.output(action, parameters)
-  if not action.output then return nil end
-  local output = expressions.value(action.output, parameters)
-  return output == nil and "" or plain.label(output)
+function machine.answer(action, parameters)
+  if not action.answer then return nil end
+  local answer = expressions.value(action.answer, parameters)
+  return answer == nil and "" or plain.label(answer)
 end
 
 return machine

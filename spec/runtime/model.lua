@@ -9,8 +9,14 @@ local model = {
   state = {}, -- the one in hand: overlapping operations and exploration put others here for a while
 }
 
+local visible = nil ---@type table<string, boolean>? In a slice, the variables that it has.
+local has_left_slice = false
+
 local function check(name)
   if model.initial[name] == nil then base.unknown(name, "a variable of the model", model.variables) end
+  if not visible or visible[name] then return end
+  has_left_slice = true
+  error("the variable has been sliced away")
 end
 
 -- What users' functions get as `m`.
@@ -24,7 +30,12 @@ model.view = setmetatable({}, {
     check(name)
     model.state[name] = plain.copy(value)
   end,
-  plain = function() return model.state end,
+  plain = function()
+    for _, name in ipairs(visible and model.variables or {}) do
+      check(name)
+    end
+    return model.state
+  end,
 })
 
 ---@param initial table
@@ -53,6 +64,19 @@ function model.in_state(state, work, ...)
   local before = model.state
   model.state = state
   return leave(before, work(...))
+end
+
+-- The verdict of a condition, or true if it asks for a variable that is not kept.
+---@param kept table<string, boolean>
+---@param condition function
+---@return any ...
+function model.holds_in_slice(kept, condition, ...)
+  visible, has_left_slice = kept, false
+  local outcome = table.pack(xpcall(condition, base.locate, ...))
+  visible = nil
+  if has_left_slice then return true end
+  if not outcome[1] then error(outcome[2], 0) end
+  return table.unpack(outcome, 2, outcome.n)
 end
 
 return model

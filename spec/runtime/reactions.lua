@@ -6,6 +6,7 @@ local events = require("events")
 local model = require("model")
 local orders = require("orders")
 local requirements = require("requirements")
+local spellings = require("spellings")
 local tasks = require("tasks")
 
 local run = base.run
@@ -40,7 +41,7 @@ end
 ---@param what string
 local function default(debt, what)
   local rule = debt.rule
-  local stimulus = ("%s %s"):format(rule.after.kind, events.describe(debt.stimulus))
+  local stimulus = ("%s %s"):format(rule.cause.kind, events.describe(debt.stimulus))
   base.violate(rule.origin, ("is missing: %s %s %s"):format(rule.expect.key:gsub(" $", ""), what, stimulus))
 end
 
@@ -67,7 +68,7 @@ local function settle(debt, reaction)
   local rule = debt.rule
   orders.finish(debt.operation, function()
     judge(debt, reaction)
-    if rule.model then base.within(rule.origin, rule.model, debt.stimulus, reaction, model.view) end
+    if rule.effect then base.within(rule.origin, rule.effect, debt.stimulus, reaction, model.view) end
     requirements.count(rule.obligation)
   end)
 end
@@ -84,7 +85,7 @@ end
 local function confirm(debt)
   local rule = debt.rule
   debt.is_provisional = false
-  if rule.when and not base.holds(rule.origin, rule.when, debt.stimulus) then
+  if rule.when and not base.holds(rule.origin, rule.when, debt.stimulus, model.view) then
     close(debt)
     orders.abandon(debt.operation)
     if debt.answer then refuse_unasked(rule, debt.answer) end
@@ -124,8 +125,8 @@ local function debt_for(key, reaction)
     for _, debt in ipairs(debts) do
       local rule = debt.rule
       local is_open = rule.expect.key == key and debt.is_provisional == is_provisional and not debt.answer
-      if is_open and (rule.across or debt.node == run.node or rule.after.key == "incoming radio") then
-        if not rule.match or base.holds(rule.origin, rule.match, debt.stimulus, reaction) then
+      if is_open and (rule.across or debt.node == run.node or rule.cause.key == "incoming radio") then
+        if not rule.match or base.holds(rule.origin, rule.match, debt.stimulus, reaction, model.view) then
           matching[#matching + 1] = debt
         end
       end
@@ -155,13 +156,13 @@ end
 -- A reaction to a call may come before the call returns, from an interrupt or from the callee itself.
 ---@param rule table
 local function follow_stimuli(rule)
-  if rule.after.kind ~= "return" then
-    events.subscribe(rule.after, function(stimulus) confirm(incur(rule, stimulus)) end)
+  if rule.cause.kind ~= "return" then
+    events.subscribe(rule.cause, function(stimulus) confirm(incur(rule, stimulus)) end)
     return
   end
-  for _, node in ipairs(rule.after.nodes) do
+  for _, node in ipairs(rule.cause.nodes) do
     base.when_attached(function()
-      calls.watch(node, rule.after.subject, function(call)
+      calls.watch(node, rule.cause.subject, function(call)
         local debt = incur(rule, call)
         return function() confirm(debt) end, function() forgive(debt) end
       end)
@@ -184,24 +185,26 @@ local function follow_reactions(rule)
 end
 
 local kFields = {
-  after = "string",
+  cause = "string",
   when = "function nil",
   expect = "string",
   match = "function nil",
   within = "string number nil",
   post = "function nil",
-  model = "function nil",
+  effect = "function nil",
   exclusive = "boolean nil",
   across = "boolean nil",
 }
+local kOlder = { after = { name = "cause" }, model = { name = "effect" } }
 
 ---@param name string
 ---@param given table
 function reactions.declare(name, given)
   local origin = base.declare("reaction", name)
-  local rule = setmetatable({ origin = origin }, { __index = base.options(given, kFields, "a reaction") })
-  rule.after, rule.expect = events.parse(given.after), events.parse(given.expect)
-  rule.within = given.within and base.cycles(given.within)
+  local fields = spellings.options(given, kFields, kOlder, "a reaction")
+  local rule = setmetatable({ origin = origin }, { __index = fields })
+  rule.cause, rule.expect = events.parse(fields.cause), events.parse(fields.expect)
+  rule.within = fields.within and base.cycles(fields.within)
   rule.obligation = requirements.add(name)
   origin.obligation = rule.obligation
   -- In this order, an event that is both answers the earlier stimulus and not itself.

@@ -15,6 +15,7 @@ local kInterruptFlag = 0x80
 ---@field has_rested boolean?
 ---@field has_ended boolean?
 ---@field observers function[]
+---@field awaiting_stillness function[]
 ---@field calls table[]
 ---@field is_called boolean? A call of ours is under way.
 
@@ -23,7 +24,8 @@ local sleepers = {} ---@type table<integer, Sleeper>
 ---@param node integer
 ---@return Sleeper
 local function sleeper_of(node)
-  sleepers[node] = sleepers[node] or { can_rest = native.find_rest_points(node), observers = {}, calls = {} }
+  sleepers[node] = sleepers[node]
+    or { can_rest = native.find_rest_points(node), observers = {}, awaiting_stillness = {}, calls = {} }
   return sleepers[node]
 end
 
@@ -46,6 +48,10 @@ local function refuse_restless(origin)
   base.mistake_in(origin, "the firmware has not slept or idled; name a place in its main loop with `rest_at`")
 end
 
+---@param node integer
+---@return boolean
+function rest.is_possible(node) return sleeper_of(node).can_rest end
+
 -- Calls `work` when the mote next rests.
 ---@param node integer
 ---@param work function
@@ -53,6 +59,22 @@ function rest.notify(node, work)
   if not sleeper_of(node).can_rest then refuse_restless(assert(run.origin)) end
   table.insert(sleeper_of(node).observers, work)
   native.want_rest(node, run.now)
+end
+
+-- Calls `work` when the mote next rests or ends, which it may never do.
+---@param node integer
+---@param work function
+function rest.when_still(node, work)
+  local sleeper = sleeper_of(node)
+  table.insert(sleeper.awaiting_stillness, work)
+  if sleeper.can_rest then native.want_rest(node, run.now) end
+end
+
+---@param sleeper Sleeper
+local function tell_of_stillness(sleeper)
+  for _ = 1, #sleeper.awaiting_stillness do
+    table.remove(sleeper.awaiting_stillness, 1)()
+  end
 end
 
 ---@param node integer
@@ -134,6 +156,7 @@ function rest.rested(is_asleep)
   sleeper.has_rested = true
   local observers = sleeper.observers
   sleeper.observers = {}
+  tell_of_stillness(sleeper)
   for _, work in ipairs(observers) do
     work()
   end
@@ -145,6 +168,9 @@ end
 
 function rest.woke() make_next_call(run.node) end
 
-function rest.ended() sleeper_of(run.node).has_ended = true end
+function rest.ended()
+  sleeper_of(run.node).has_ended = true
+  tell_of_stillness(sleeper_of(run.node))
+end
 
 return rest

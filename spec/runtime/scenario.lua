@@ -2,8 +2,10 @@
 local base = require("base")
 local choices = require("choices")
 local driver = require("driver")
+local expressions = require("expressions")
 local model = require("model")
 local plain = require("plain")
+local spellings = require("spellings")
 local steps = require("steps")
 local tasks = require("tasks")
 local watchers = require("watchers")
@@ -11,6 +13,9 @@ local watchers = require("watchers")
 local scenario = {
   stimuli = {}, ---@type table[]
 }
+
+local kFields = { with = "table nil", when = "string function nil", perform = "function" }
+local kOlder = { guard = { name = "when", adapt = spellings.model_first } }
 
 local abstraction = nil ---@type table?
 local tries = {} ---@type table<string, table<string, integer>> By state and step.
@@ -20,10 +25,10 @@ local kind = { what = "stimuli", begin = driver.boot }
 ---@param given table
 function scenario.add_stimulus(name, given)
   if type(given) == "function" then given = { perform = given } end
-  local fields = base.options(given, { with = "table nil", guard = "function nil", perform = "function" }, "a stimulus")
+  local fields = spellings.options(given, kFields, kOlder, "a stimulus")
   local stimulus = steps.add_move(scenario.stimuli, "stimulus", name, fields.with) --[[@as table]]
-  stimulus.guard, stimulus.perform = fields.guard, fields.perform
-  watchers.reads_at_any_time = true
+  stimulus.guard = fields.when and expressions.new(stimulus.origin, fields.when, stimulus.domains)
+  stimulus.perform = fields.perform
   driver.claim(kind, stimulus.origin)
 end
 
@@ -47,7 +52,7 @@ end
 ---@return boolean
 local function is_allowed(step)
   local guard = step.move --[[@as table]].guard
-  return not guard or base.holds(step.move.origin, guard, model.view, step.parameters)
+  return not guard or expressions.holds(guard, step.parameters)
 end
 
 function kind.view()
@@ -59,7 +64,7 @@ function kind.view()
       end
     end
     return view
-  end)
+  end, true)
 end
 
 -- One of those that have been tried least in this state.
@@ -89,7 +94,7 @@ function kind.take(text)
     if not text then return false end
   end
   local step = steps.parse(scenario.stimuli, text)
-  if not watchers.steadily(function() return is_allowed(step) end) then
+  if not watchers.steadily(function() return is_allowed(step) end, true) then
     base.native.print(("the steps end early: the guard of '%s' does not hold"):format(text))
     return false
   end

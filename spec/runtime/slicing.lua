@@ -1,5 +1,6 @@
 -- Cuts a model down to the variables that a test purpose depends on.
 local expressions = require("expressions")
+local model = require("model")
 
 local slicing = {}
 
@@ -13,7 +14,7 @@ local function meets(set, other)
   return false
 end
 
--- A function may read and set each variable that it mentions.
+-- A function may read and set any variable.
 ---@param update Assignment
 ---@return table<string, boolean>
 local function written_by(update)
@@ -51,10 +52,8 @@ end
 ---@param kept table<string, boolean>
 ---@return Expression?
 function slicing.condition(condition, kept)
-  for name in next, condition and condition.work and expressions.variables(condition) or {} do
-    if not kept[name] then return nil end
-  end
-  return condition
+  if not condition or not condition.work then return condition end
+  return { origin = condition.origin, work = function(...) return model.holds_in_slice(kept, condition.work, ...) end }
 end
 
 -- Without those that set none of the variables.
@@ -68,7 +67,7 @@ function slicing.actions(actions, kept)
     for _, update in ipairs(action.updates) do
       if meets(kept, written_by(update)) then updates[#updates + 1] = update end
     end
-    local own = { updates = updates, guard = slicing.condition(action.guard, kept) or false, output = false }
+    local own = { updates = updates, guard = slicing.condition(action.guard, kept) or false, answer = false }
     if updates[1] then sliced[#sliced + 1] = setmetatable(own, { __index = action }) end
   end
   return sliced

@@ -10,6 +10,7 @@ local kMostCombinations = 10000
 ---@field size integer
 ---@field at fun(index: integer): any from 1
 ---@field index_of fun(text: string): integer?
+---@field stride integer? Of a range.
 
 ---@class Move A stimulus or an action.
 ---@field name string
@@ -35,7 +36,7 @@ function steps.range(from, to, stride)
   if stride < 1 or to < from or to - from < 0 or to - from >= 1 << 40 then
     base.mistake("a range goes upwards, and over less than 2^40")
   end
-  local domain = { size = (to - from) // stride + 1 }
+  local domain = { size = (to - from) // stride + 1, stride = stride }
   function domain.at(index) return from + (index - 1) * stride end
   function domain.index_of(text)
     local value = math.tointeger(tonumber(text))
@@ -51,6 +52,16 @@ function steps.range(from, to, stride)
   })
   ranges[list] = domain
   return list
+end
+
+-- The ends of a range that leaves out no number.
+---@param list table
+---@return integer? from
+---@return integer? to
+function steps.ends_of(list)
+  local domain = ranges[list]
+  if not domain or domain.stride ~= 1 then return nil, nil end
+  return domain.at(1), domain.at(domain.size)
 end
 
 -- What would not survive as one word goes by its place in the list.

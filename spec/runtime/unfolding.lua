@@ -87,8 +87,8 @@ function unfolding.moves(text, is_sliced)
     for _, step in ipairs(steps.all(action)) do
       local after = machine.allows(action, step.parameters) and machine.successor(action, step.parameters)
       if after and model.in_state(after, all_hold, view.filter) then
-        local output = machine.output(action, step.parameters) or ""
-        moves[#moves + 1] = { step.text, plain.text(after), output, action.cost, action.is_observable }
+        local answer = machine.answer(action, step.parameters) or ""
+        moves[#moves + 1] = { step.text, plain.text(after), answer, action.cost, action.is_observable }
       end
     end
   end

@@ -8,6 +8,7 @@ local values = {
   watcher = nil, ---@type (fun(node: integer, address: integer, size: integer): string)? Takes over the reading.
   trace = nil, ---@type string[]? Gathers what is read, for a message.
   past = {}, ---@type table<integer, string> By node: SRAM to read in place of the present.
+  on_variable = nil, ---@type fun(place: Place)|nil
   on_write = nil, ---@type fun(node: integer, address: integer, size: integer)|nil
 }
 
@@ -86,6 +87,16 @@ local function scalar(place)
   return value
 end
 
+---@param place Place of a pointer
+---@param address integer which it holds
+---@return Place
+function values.pointee(place, address)
+  local memory = place.memory.pointee or place.memory
+  local target = names.type(memory.node, place.type.target)
+  if target.kind == "void" then target = names.byte end
+  return { memory = memory, type = target, address = address, path = place.path, is_pointer = true }
+end
+
 ---@param place Place
 ---@return any
 function values.at(place)
@@ -95,11 +106,7 @@ function values.at(place)
   if values.trace then values.trace[#values.trace + 1] = ("%s = %s"):format(place.path, value) end
   if kind ~= "pointer" then return value end
   if value == 0 then return nil end
-  local memory = place.memory.pointee or place.memory
-  local target = names.type(memory.node, place.type.target)
-  if target.kind == "void" then target = names.byte end
-  local pointee = { memory = memory, type = target, address = value, path = place.path, is_pointer = true }
-  return setmetatable({ [kPlace] = pointee }, View)
+  return setmetatable({ [kPlace] = values.pointee(place, value) }, View)
 end
 
 -- The members of a struct or union, with those of its nameless members among them.
@@ -157,6 +164,7 @@ local function part_of(place, key)
   local path = ("%s[%d]"):format(place.path, index)
   return { memory = place.memory, type = element, address = place.address + index * element.size, path = path }
 end
+values.part_of = part_of
 
 -- The keys and places of an array's elements or a struct's members.
 ---@param place Place
@@ -247,7 +255,10 @@ end
 ---@return Place
 function values.variable(memory, name)
   local variable = names.need(memory.node, "variable", name)
-  return { memory = memory, type = names.type_of(memory.node, variable), address = variable.address, path = name }
+  local place = { memory = memory, type = names.type_of(memory.node, variable), address = variable.address }
+  place.path = name
+  if values.watcher and not memory.bytes then values.on_variable(place) end
+  return place
 end
 
 -- The same view, into another memory.

@@ -1,13 +1,14 @@
 -- Looks at firmware variables again whenever one that was read has changed, and never halfway through a store.
 local base = require("base")
 local calls = require("calls")
+local following = require("following")
 local names = require("names")
+local rest = require("rest")
 local tasks = require("tasks")
 local values = require("values")
 
 local native, run = base.native, base.run
 local watchers = {
-  reads_at_any_time = false, -- some declaration does
   store_node = 0,
   store_pc = nil, ---@type integer? Of the store in hand.
 }
@@ -16,6 +17,7 @@ local watchers = {
 ---@field node integer
 ---@field look fun(): function? It may give something to do once the reading is over.
 ---@field reads table[] node, first address, and the one after the last
+---@field unsure Followed[] Those that it has read of which a store may have been halfway, unseen.
 ---@field reads_devices boolean?
 ---@field follows_lua boolean?
 ---@field on_unseen fun(name: string)? It has read something whose changes nothing tells of.
@@ -23,6 +25,7 @@ local watchers = {
 local NotNow = setmetatable({}, base.Violation)
 local all = {} ---@type Watcher[]
 local is_in_main = {} ---@type table<integer, boolean>
+local still_node = nil ---@type integer? It is at the start of main or at rest, so it has no store under way.
 local current = nil ---@type Watcher?
 local takes_members_as_they_are = false
 local members_read = {} ---@type table<integer, integer> By the current one, of variables that are being stored.
@@ -49,6 +52,31 @@ local function read_watching(node, address, size)
   return bytes.bytes
 end
 
+function values.on_variable(place)
+  if not current then return end
+  local node = place.memory.node
+  local variable = following.follow(place, node == still_node or not is_in_main[node])
+  if not variable then return end
+  base.remove(current.unsure, variable)
+  table.insert(current.unsure, variable)
+end
+
+-- In a look: whether what it has read so far may be halfway through a store that began unseen.
+---@return boolean
+function watchers.is_unsure() return assert(current).unsure[1] ~= nil end
+
+-- In such a look: puts `work` off until the reading is known to be whole. If it was not, there is another look.
+---@param work function
+---@param on_answer function? Comes first in either case.
+function watchers.once_sure(work, on_answer)
+  local watcher = assert(current)
+  following.confirm(watcher.unsure, watcher.reads, function(were_whole)
+    if on_answer then on_answer() end
+    if watcher.look and were_whole then return work() end
+    watchers.look(watcher)
+  end)
+end
+
 -- For what is read beside memory.
 ---@param node integer
 ---@param event string
@@ -71,7 +99,8 @@ function watchers.look(watcher, is_firmwares_moment)
   takes_members_as_they_are = is_firmwares_moment == true
   local node, origin = run.node, run.origin
   if next(members_read) then members_read = {} end
-  watcher.reads, current, values.watcher, run.node = {}, watcher, read_watching, watcher.node
+  watcher.reads, watcher.unsure = {}, {}
+  current, values.watcher, run.node = watcher, read_watching, watcher.node
   local ended, outcome = xpcall(watcher.look, base.locate)
   current, values.watcher, values.trace = nil, nil, nil
   if not ended and outcome ~= NotNow then error(outcome, 0) end
@@ -124,6 +153,7 @@ end
 ---@param pc integer?
 function watchers.stored(node, start, size, pc)
   watchers.store_node, watchers.store_pc = node, pc
+  following.stored(node, start, size)
   look_at_those(function(watcher)
     for _, read in ipairs(watcher.reads) do
       if read[1] == node and read[2] < start + size and start < read[3] then return true end
@@ -165,21 +195,27 @@ end
 
 -- In a task: what `read` gives at the first moment at which none of its variables is halfway through a store.
 ---@param read function
+---@param has_rested boolean? The firmware has just come to rest.
 ---@return any
-function watchers.steadily(read)
+function watchers.steadily(read, has_rested)
   local result, go_on, remove
+  -- In a network, the first to rest may have woken by the time the last does.
+  still_node = has_rested and run.mote_count == 1 and rest.is_possible(0) and 0 or nil
   remove = watchers.add(run.node, function()
-    result = { read() }
-    return function()
-      if not go_on then return end
+    local reading = { read() }
+    local function finish()
       remove()
-      go_on()
+      go_on(reading)
     end
+    if watchers.is_unsure() then return watchers.once_sure(finish) end
+    if go_on then return finish end
+    result = reading
   end)
+  still_node = nil
   if result then
     remove()
   else
-    tasks.suspend("reading", function(resume) go_on = resume end)
+    result = tasks.suspend("reading", function(resume) go_on = resume end)
   end
   return result[1]
 end
@@ -190,8 +226,9 @@ function watchers.await_main(node)
   if is_in_main[node] == false then return end
   is_in_main[node] = false
   local function begin()
-    is_in_main[node] = true
+    is_in_main[node], still_node = true, node
     look_at_those(function() return true end)
+    still_node = nil
   end
   local main = names.find(node, "function", "main")
   if not main or not main.pc then
@@ -205,18 +242,6 @@ function watchers.await_main(node)
   end)
 end
 
--- A variable that is first read halfway through a store must have been followed from before.
----@param text string of the specification
-function watchers.track_variables_in(text)
-  local patterns = { "[\"']change%s+([%w_$]+)", "var%.([%w_]+)", "var%[%s*[\"']([^\"']+)" }
-  for _, pattern in ipairs(watchers.reads_at_any_time and patterns or { patterns[1] }) do
-    for name in text:gmatch(pattern) do
-      for node = 0, run.mote_count - 1 do
-        local is_clear, variable = pcall(names.find, node, "variable", name)
-        if is_clear and variable then native.track(node, variable.address) end
-      end
-    end
-  end
-end
+function watchers.track_variables_in() end
 
 return watchers
