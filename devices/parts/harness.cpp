@@ -92,8 +92,11 @@ void Harness::powerOn() {
   });
 }
 
+// A pull-up that becomes an output keeps its level, but it lights an LED.
 static u16 pinsAsSeen(const Chip& chip, Port port, u8 heard) {
-  return word(chip.ports.drivenLow(chip, port) & heard, chip.ports.levels(port) & heard);
+  const u8 levels = chip.ports.levels(port);
+  const u8 drivenHigh = chip.cpu.data[chip.layout.ports[port].DDR] & levels;
+  return word((chip.ports.drivenLow(chip, port) | drivenHigh) & heard, levels & heard);
 }
 
 void Harness::followPort(Port port) {

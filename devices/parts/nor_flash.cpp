@@ -67,7 +67,9 @@ class NorFlash final : public Copyable<NorFlash> {
     constexpr std::array kWhileBusy{ReadStatus1, ReadStatus2, ReadStatus3, Suspend, EnableReset, Reset, Nothing, Idle};
     instruction_ = isPoweredDown_ && instruction != ReleasePowerDown ? Nothing : instruction;
     if (!isBusy(socket) || std::ranges::count(kWhileBusy, instruction_) > 0) return;
-    socket.complain("an instruction came while it was busy", fmt::format("0x{:02x} is ignored", low(instruction)));
+    // Drivers send Write Enable before Suspend, for Micron's sake. Its loss shows if a write then lacks it.
+    if (instruction != WriteEnable && instruction != WriteDisable)
+      socket.complain("an instruction came while it was busy", fmt::format("0x{:02x} is ignored", low(instruction)));
     instruction_ = Nothing;
   }
 
@@ -77,6 +79,7 @@ class NorFlash final : public Copyable<NorFlash> {
       return false;
     }
     busyUntil_ = socket.now + socket.microseconds(microseconds);
+    maySuspend_ = suspendedFor_ == 0 && count_ >= 4;
     return true;
   }
 
@@ -100,6 +103,18 @@ class NorFlash final : public Copyable<NorFlash> {
     if ((status_ & kBlockProtect) != 0) socket.warnOfUnmodelled();
   }
 
+  // "Erase / Program Suspend": it takes tSUS, and is ignored in a chip erase and while the status is written.
+  void suspend(const Socket& socket) {
+    if (!isBusy(socket) || !std::exchange(maySuspend_, false)) return;
+    suspendedFor_ = std::exchange(busyUntil_, socket.now + socket.microseconds(20)) - socket.now;
+  }
+
+  void resume(const Socket& socket) {
+    if (suspendedFor_ == 0) return;
+    busyUntil_ = socket.now + std::exchange(suspendedFor_, 0);
+    std::tie(WEL_, maySuspend_) = std::tuple(false, true);
+  }
+
   void execute(Socket& socket) {
     const bool mayReset = std::exchange(mayReset_, instruction_ == EnableReset);
     switch (instruction_) {
@@ -114,12 +129,8 @@ class NorFlash final : public Copyable<NorFlash> {
       case OtherChipErase: return erase(socket, memory_.size(), 2500 * (memory_.size() >> 20));
       case PowerDown:
       case ReleasePowerDown: isPoweredDown_ = instruction_ == PowerDown; break;
-      case Suspend:
-        if (isBusy(socket) && suspendedFor_ == 0) suspendedFor_ = std::exchange(busyUntil_, 0) - socket.now;
-        break;
-      case Resume:
-        if (suspendedFor_ != 0) busyUntil_ = socket.now + std::exchange(suspendedFor_, 0);
-        break;
+      case Suspend: return suspend(socket);
+      case Resume: return resume(socket);
       case Reset:
         if (mayReset) std::tie(WEL_, busyUntil_, suspendedFor_) = std::tuple(false, 0, 0);
         break;
@@ -139,7 +150,7 @@ class NorFlash final : public Copyable<NorFlash> {
   Cycle busyUntil_ = 0;
   Cycle suspendedFor_ = 0;
   u8 status_ = 0;
-  bool WEL_ = false, isPoweredDown_ = false, mayReset_ = false;
+  bool WEL_ = false, isPoweredDown_ = false, mayReset_ = false, maySuspend_ = false;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ struct Plugged;
 struct PartStates {
   // Snapshots share each until it is next called.
   std::vector<std::shared_ptr<Plugged>> plugged;
-  // As the parts last saw them: the levels, and above them the pins that the chip pulled low.
+  // As the parts last saw them: the levels, and above them the pins that the chip drove.
   std::array<u16, kPortCount> pins{};
   // Of all calls so far, which decide the parts' state.
   u64 historyHash = 0;

@@ -102,7 +102,11 @@ class SdCard final : public Copyable<SdCard> {
     if (!isInSpiMode_ && (index != GO_IDLE_STATE || !isIntact)) return;
     if (!isIntact && (checksCrc_ || index == SEND_IF_COND)) return answer(CrcError);
     transfer_ = Transfer::None;
-    const Command command{low(index + (std::exchange(isApplicationCommand_, false) ? kApplication : 0))};
+    // "Application-Specific Commands": after CMD55, a number that has no such meaning keeps its usual one.
+    constexpr std::array<u8, 6> kApplicationCommands{13, 22, 23, 41, 42, 51};
+    const bool isSpecific =
+        std::exchange(isApplicationCommand_, false) && std::ranges::count(kApplicationCommands, index) > 0;
+    const Command command{low(index + (isSpecific ? kApplication : 0))};
     const u32 argument = u32{word(frame[1], frame[2])} << 16 | word(frame[3], frame[4]);
     if (!identifies(socket, command, argument)) isReady_ ? execute(socket, command, argument) : answer(IllegalCommand);
   }
