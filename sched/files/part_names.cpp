@@ -1,5 +1,6 @@
 #include "sched/files/part_names.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <boost/algorithm/string.hpp>
@@ -20,7 +21,11 @@ constexpr i64 kMillionths = 1'000'000;
 
 // Letter case does not matter, and Lua and Python have to write _ for -.
 std::size_t indexOfName(std::string_view name, std::string_view what, const std::vector<std::string>& known) {
-  const auto plain = [](std::string_view text) { return boost::replace_all_copy(std::string(text), "_", "-"); };
+  const auto plain = [](std::string_view written) {
+    std::string text(written);
+    std::ranges::replace(text, '_', '-');
+    return text;
+  };
   const auto found =
       std::ranges::find_if(known, [&](const std::string& each) { return boost::iequals(plain(each), plain(name)); });
   if (found == known.end()) throw InputError(unknownName(name, what, known));
@@ -32,19 +37,24 @@ double parseSwitch(std::string_view text, const std::string& what) {
   return static_cast<double>(parseChoice(text, "a value of " + what, kWords) % 2);
 }
 
-// A case stores the seconds.
 double parseDate(std::string_view text, const std::string& what) {
   using namespace std::chrono;
   const auto since2000 = [](year_month_day date) { return seconds(sys_days(date) - sys_days(2000y / 1 / 1)).count(); };
-  if (boost::all(text, boost::is_digit()))
-    return static_cast<double>(parseInteger(text, what, 0, since2000(2100y / 1 / 1) - 1));
   std::tm fields{};
-  std::istringstream stream(boost::replace_all_copy(boost::to_upper_copy(std::string(text)), " ", "T") + '.');
+  std::string written = boost::to_upper_copy(std::string(text)) + '.';
+  std::ranges::replace(written, ' ', 'T');
+  std::istringstream stream(written);
   stream >> std::get_time(&fields, boost::contains(text, ":") ? "%Y-%m-%dT%H:%M:%S." : "%Y-%m-%d.");
   const year_month_day date = year(1900 + fields.tm_year) / (fields.tm_mon + 1) / fields.tm_mday;
   if (stream.fail() || !date.ok() || date.year() < 2000y || date.year() > 2099y)
     throw InputError(fmt::format("{} must be like 2024-02-28T23:59:58, from 2000 to 2099, not {}", what, quote(text)));
   return static_cast<double>(since2000(date) + 3600 * fields.tm_hour + 60 * fields.tm_min + fields.tm_sec);
+}
+
+std::string formatDate(double since2000) {
+  using namespace std::chrono;
+  const sys_seconds time = sys_days(2000y / 1 / 1) + seconds(static_cast<i64>(since2000));
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::gmtime(system_clock::to_time_t(time)));
 }
 
 }  // namespace
@@ -68,6 +78,8 @@ u8 parsePartKey(std::string_view name, const PartSetup& part) {
 }
 
 double parsePartNumber(const PartKey& key, std::string_view text, Clock clock) {
+  if (boost::contains(text, ","))
+    throw InputError(quote(text) + " has a comma; write numbers with a decimal point, and do not group their digits");
   switch (key.type) {
     case PartKey::Whole:
       return static_cast<double>(parseInteger(text, key.name, static_cast<i64>(key.least), static_cast<i64>(key.most)));
@@ -92,7 +104,9 @@ PartChange parsePartChange(Cycle time, std::string_view part, std::string_view k
 
 std::string formatPartChange(const PartChange& change, const MoteSetup& mote) {
   const PartSetup& part = *mote.parts[change.part];
-  return fmt::format("{} {}={}", part.name, part.kind->keys[change.key].name, change.value);
+  const PartKey& key = part.kind->keys[change.key];
+  return fmt::format("{} {}={}", part.name, key.name,
+                     key.type == PartKey::Date ? formatDate(change.value) : fmt::to_string(change.value));
 }
 
 PartValue readPart(Mote& mote, const MoteSetup& setup, std::string_view part, std::string_view key, Cycle time) {

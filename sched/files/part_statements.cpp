@@ -17,7 +17,13 @@ struct Assignment {
   std::string key, value;
 };
 
-// Blanks may stand around the sign, and between a number and its unit.
+void checkQuotes(std::string_view text) {
+  for (const std::string_view mark : {"'", "\u2018", "\u201C", "\u201E"}) {
+    if (text.starts_with(mark)) throw InputError(printable(text) + " must have straight double quotes, or none");
+  }
+}
+
+// Blanks may stand around the sign, between a number and its unit, and between a date and its time.
 Assignment takeAssignment(Words& words) {
   std::string text = words.take("KEY=VALUE");
   if (text.find('=') == std::string::npos && words.peek().starts_with('=')) text += words.take("the value");
@@ -29,6 +35,8 @@ Assignment takeAssignment(Words& words) {
   Assignment result{boost::to_lower_copy(text.substr(0, equals)), text.substr(equals + 1)};
   if (result.value.empty()) result.value = words.take("the value of " + quote(result.key));
   if (isTimeUnit(words.peek()) || isFrequencyUnit(words.peek())) result.value += words.take("the unit");
+  if (words.nextIsNumber() && boost::contains(words.peek(), ":")) result.value += ' ' + words.take("the time of day");
+  checkQuotes(result.value);
   return result;
 }
 
@@ -117,6 +125,8 @@ void wire(PartSetup part, Clock clock, MoteSetup& mote) {
       if (key.type == PartKey::Analog) setting.number = parseAnalogInput(text, mote);
       if (key.isNumber()) setting.number = parsePartNumber(key, text, clock);
     } catch (const InputError& error) {
+      if (boost::starts_with(error.what(), key.name + " must"))
+        throw InputError(fmt::format("{}'s {} ({})", part.name, error.what(), printable(key.meaning)));
       throw InputError(fmt::format("{}: {}", titleOf(part, index), error.what()));
     }
     if (key.name == "page" && part.contents && !std::has_single_bit(static_cast<u64>(setting.number)))
@@ -140,6 +150,7 @@ class PartReader {
 
   PartSetup read(Words& words) {
     const std::string kind = words.take("the kind of part");
+    checkQuotes(kind);
     part_.kind = boost::iends_with(kind, ".lua") ? kindInLua(kind) : builtInPartKind(kind);
     part_.statement = quotedIfNeeded(kind);
     std::string name = std::filesystem::path(part_.kind->name).stem();
