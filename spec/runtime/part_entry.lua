@@ -31,7 +31,9 @@ local keys, types, shown = {}, {}, {}
 local function add_key(key)
   local name = base.demand(key.name, "string", "the name of a key")
   if not name:find("^%l[%l%d_]*$") then base.mistake("a key's name is one word in lower case, unlike '%s'", name) end
-  if types[name] or (" " .. kTaken .. " "):find(" " .. name .. " ") then base.mistake("the name '%s' is taken", name) end
+  if types[name] or (" " .. kTaken .. " "):find(" " .. name .. " ") then
+    base.mistake("the name '%s' is taken", name)
+  end
   keys[#keys + 1], types[name] = key, key.type
 end
 

@@ -1,4 +1,5 @@
 # Builds each sketch for each board as the Arduino IDE does, into SKETCH-BOARD.elf and SKETCH-BOARD.hex.
+# Those named *_parts use Wire and SPI, and are built for the Uno alone.
 find_path(ARDUINO_AVR cores/arduino/Arduino.h PATHS /usr/share/arduino/hardware/arduino/avr)
 find_program(AVR_GCC_AR avr-gcc-ar)
 add_custom_target(sketches)
@@ -13,13 +14,22 @@ set(libraries ${ARDUINO_AVR}/libraries)
 function(add_sketches board chip variant)
   set(flags -mmcu=${chip} -Os -gdwarf-2 -flto -ffunction-sections -fdata-sections -DF_CPU=16000000L -DARDUINO=10807
             -DARDUINO_ARCH_AVR -DDECIMAL_DIG=__DECIMAL_DIG__ ${ARGN})
-  foreach(folder cores/arduino variants/${variant} libraries/EEPROM/src libraries/SoftwareSerial/src)
+  foreach(folder cores/arduino variants/${variant} libraries/EEPROM/src libraries/SoftwareSerial/src libraries/SPI/src
+                 libraries/Wire/src)
     list(APPEND flags -I${ARDUINO_AVR}/${folder})
   endforeach()
   set(cxx_flags -std=gnu++11 -fno-exceptions -fno-threadsafe-statics)
 
+  set(used SoftwareSerial/src/SoftwareSerial.cpp)
+  if(board STREQUAL uno)
+    list(APPEND used SPI/src/SPI.cpp Wire/src/Wire.cpp Wire/src/utility/twi.c)
+  else()
+    list(FILTER sketches EXCLUDE REGEX "_parts.cpp$")
+  endif()
+  list(TRANSFORM used PREPEND ${libraries}/)
+
   set(objects "")
-  foreach(source IN LISTS core ITEMS ${libraries}/SoftwareSerial/src/SoftwareSerial.cpp)
+  foreach(source IN LISTS core used)
     get_filename_component(name ${source} NAME)
     set(object ${board}-${name}.o)
     set(language ${cxx_flags} -fpermissive)
