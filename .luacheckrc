@@ -13,3 +13,6 @@ local specification = {
   },
 }
 files["firmware/specified"], files["tests/samples"] = specification, specification
+files["examples/flow_meter"] = {
+  read_globals = { "check_equal", "expect_uart", "part", "read_line", "send_uart", "test", "value", "wait" },
+}

@@ -3,6 +3,7 @@
 
 #include "api/simulation_state.h"
 #include "sched/files/mote_names.h"
+#include "sched/files/nearest_names.h"
 #include "sched/files/part_files.h"
 #include "sched/files/part_names.h"
 
@@ -11,7 +12,13 @@ namespace {
 
 const Symbol& variableOf(const MoteSetup& setup, std::string_view name) {
   const Symbol* symbol = throwingError([&] { return setup.image->symbols.variableCalled(name); });
-  if (symbol == nullptr || symbol->size == 0) throw Error(quote(name) + " is not a variable of the firmware");
+  if (symbol == nullptr || symbol->size == 0) {
+    std::vector<std::string> known;
+    for (const Symbol& each : setup.image->symbols.variables()) {
+      if (each.size > 0) known.push_back(each.sourceName);
+    }
+    throw Error(unknownName(name, "a variable of the firmware", known));
+  }
   if (u64{symbol->address} + symbol->size > 0x10000) throw Error(quote(name) + " lies outside memory");
   return *symbol;
 }

@@ -39,7 +39,7 @@ function(add_room_tests room library)
   endforeach()
 endfunction()
 
-foreach(room core-avr radio devices sched oracle fuzz api sketches cli page install fuzzers)
+foreach(room core-avr radio devices sched oracle fuzz api sketches cli page python install fuzzers)
   add_subdirectory(${room})
 endforeach()
 if(MICAFUZZ_SANITIZE)

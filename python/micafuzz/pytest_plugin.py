@@ -62,10 +62,10 @@ def _search(item: pytest.Item, board: Simulation, number: int) -> list[str]:
             for each in result.failures]
 
 
-@pytest.hookimpl(hookwrapper=True)
+@pytest.hookimpl(hookwrapper=True)  # type: ignore  # Debian 12's pluggy has no types
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, None, None]:
     def search_all() -> None:
-        boards = item.stash.get(_BOARDS, [])
+        boards: list[Simulation] = item.stash.get(_BOARDS, [])
         stories = [story for number, board in enumerate(boards) for story in _search(item, board, number)]
         if stories:
             pytest.fail("under another interrupt schedule: " + "\n\n".join(stories), pytrace=False)

@@ -22,7 +22,6 @@ local watchers = require("watchers")
 
 local native, run = base.native, base.run
 local entry = { locate = base.locate }
-local source = ""
 
 local kOfDevices = { led = true, pins = true, port = true, part = true, register = true }
 
@@ -40,7 +39,7 @@ local function judged(work)
 end
 
 entry.load = judged(function(text, file, mote_count, hz, latency)
-  source, run.file, run.mote_count, run.hz, run.latency = text, file, mote_count, hz, latency
+  run.file, run.mote_count, run.hz, run.latency = file, mote_count, hz, latency
   tasks.timing = { boot = hz // 100, step = hz // 100, patience = hz }
   tasks.at(0, driver.start)
   expressions.globals = vocabulary
@@ -69,7 +68,6 @@ end
 
 -- The same for all cases, so nothing here may look at the steps or run the user's code.
 entry.attach = judged(function()
-  watchers.track_variables_in(source)
   for node = 0, run.mote_count - 1 do
     native.listen(node, "reset")
     watchers.await_main(node)

@@ -242,6 +242,4 @@ function watchers.await_main(node)
   end)
 end
 
-function watchers.track_variables_in() end
-
 return watchers

@@ -15,6 +15,7 @@ using Path = std::filesystem::path;
 using Observer = std::function<void(const Event&)>;
 using Count = std::uint64_t;
 using Text = std::string;
+using Name = std::string_view;
 
 static_assert(std::is_same_v<Seconds, std::chrono::duration<double>>);
 static_assert(std::is_same_v<v1::Bytes, std::vector<std::uint8_t>>);
@@ -43,6 +44,31 @@ static_assert(is<std::vector<Text> (*)()>(boards));
 static_assert(is<Text (Simulation::*)(unsigned) const>(&Simulation::mcu));
 static_assert(is<Text (Simulation::*)(unsigned) const>(&Simulation::board));
 
+static_assert(std::is_base_of_v<Error, Cancelled>);
+static_assert(std::is_same_v<PartValue, std::variant<bool, double, Text>>);
+static_assert(is<Seconds (*)(Name)>(parseTime));
+static_assert(is<std::vector<TestResult> (*)(const Setup&)>(runTests));
+static_assert(is<std::optional<Event> (Simulation::*)(const std::function<bool(const Event&)>&, Seconds)>(
+    &Simulation::runUntilEvent));
+static_assert(is<void (Simulation::*)(Observer)>(&Simulation::observe));
+static_assert(is<void (Simulation::*)(std::function<bool(Count)>)>(&Simulation::onProgress));
+static_assert(is<Count (Simulation::*)(unsigned, unsigned) const>(&Simulation::uartFrameCycles));
+static_assert(is<v1::Bytes (Simulation::*)(unsigned, unsigned) const>(&Simulation::unread));
+static_assert(is<std::optional<v1::Bytes> (Simulation::*)(const v1::Bytes&, Seconds, unsigned, unsigned)>(
+    &Simulation::takeFromUart));
+static_assert(is<void (Simulation::*)(Name, bool, unsigned)>(&Simulation::setPin));
+static_assert(is<void (Simulation::*)(Name, Name, unsigned)>(&Simulation::setAnalog));
+static_assert(is<void (Simulation::*)(Name, Name, Name, unsigned)>(&Simulation::setPart));
+static_assert(is<void (Simulation::*)(unsigned)>(&Simulation::reset));
+static_assert(is<void (Simulation::*)(Name, const v1::Bytes&, unsigned)>(&Simulation::write));
+static_assert(is<void (Simulation::*)(std::size_t, const v1::Bytes&, unsigned)>(&Simulation::writeEeprom));
+static_assert(is<bool (Simulation::*)(Name, unsigned) const>(&Simulation::pin));
+static_assert(is<void (Simulation::*)(Name, unsigned)>(&Simulation::watchPin));
+static_assert(is<PartValue (Simulation::*)(Name, Name, unsigned) const>(&Simulation::part));
+static_assert(is<Text (Simulation::*)(Name, unsigned) const>(&Simulation::lastToldBy));
+static_assert(is<v1::Bytes (Simulation::*)(std::size_t, std::size_t, unsigned) const>(&Simulation::readEeprom));
+static_assert(is<void (Simulation::*)()>(&Simulation::saveParts));
+
 // Designated initializers pin the fields' names and order.
 [[maybe_unused]] void fields(const Text& text, Count count, const Path& path, const std::vector<Path>& paths) {
   const Setup setup{.firmware = paths, .time = Seconds(), .scenario = text, .specification = path};
@@ -60,6 +86,13 @@ static_assert(is<Text (Simulation::*)(unsigned) const>(&Simulation::board));
   const Finding finding{
       .failure = failure, .assumes = text, .variable = text, .file = text, .line = 0U, .caseFile = path, .fix = text};
   const FuzzResult result{.runs = count, .failures = {finding}, .warnings = {finding}};
+  const Setup withParts{.parts = {text}, .test = text, .defaultTime = Seconds()};
+  const Event typed{.kind = EventKind::Part, .text = text};
+  [[maybe_unused]] const FuzzProgress progress{
+      .runs = count, .elapsed = Seconds(), .edgesReached = 0, .edges = 0, .failures = 0};
+  const FuzzOptions reported{.onProgress = {}, .junit = path, .sarif = path, .writesPage = true};
+  const Finding told{.story = text, .test = text};
+  const TestResult tested{.name = text, .failure = failure};
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ add_test(NAME install/clear COMMAND ${CMAKE_COMMAND} -E rm -rf "${prefix}" packa
 add_test(NAME install/prefix COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix "${prefix}")
 set_tests_properties(install/clear PROPERTIES FIXTURES_SETUP cleared)
 set_tests_properties(install/prefix PROPERTIES FIXTURES_REQUIRED cleared FIXTURES_SETUP installed)
-foreach(check main_job library ctest_functions help)
+foreach(check main_job library ctest_functions help python)
   add_test(NAME install/${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${check}.sh "${prefix}")
   set_tests_properties(install/${check} PROPERTIES FIXTURES_REQUIRED installed TIMEOUT 300)
 endforeach()

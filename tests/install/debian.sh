@@ -15,3 +15,4 @@ done
 if grep -E 'mpi|-dev' depends; then fail "the package needs too much"; fi
 
 "$checks/main_job.sh" "$PWD/root/usr"
+"$checks/python.sh" "$PWD/root/usr"
