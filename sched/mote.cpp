@@ -152,7 +152,8 @@ Effect Mote::fulfil(const ScheduleEntry& entry) {
   const Progress::Claim& claim = progress_.claims[entry.vector];
   if (!entry.forced && claim.time == entry.time) return claim.held ? Effect::Held : Effect::OnTime;
   if (!mcu.chip().isEnabled(entry.vector)) return Effect::NotEnabled;
-  if (!entry.forced && mcu.arriveFromOutside(entry.vector)) return Effect::FromOutside;
+  // A test says all that comes from outside. An entry that has missed its byte or edge must not make one up.
+  if (!entry.forced && !isTest_ && mcu.arriveFromOutside(entry.vector)) return Effect::FromOutside;
   if (!entry.forced && level_ >= Level::Armed && mcu.completeEarly(entry.vector)) {
     need(Level::Armed);
     return Effect::Early;

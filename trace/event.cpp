@@ -4,6 +4,7 @@
 
 #include "core-avr/input.h"
 #include "sched/simulation.h"
+#include "trace/uart_text.h"
 
 namespace micafuzz {
 namespace {
@@ -48,7 +49,7 @@ std::string describe(const Event& event) {
       return fmt::format("io {} = 0x{:02x}", event.chip->registers[event.channel].name, event.value);
     case Signal::Type::Part: {
       const auto [part, text] = partTextOf(event.air);
-      return fmt::format("part {} \"{}\"", printable(part), printable(text));
+      return fmt::format("part {} {}", printable(part), inQuotes(text));
     }
     case Signal::Type::Unmodelled: return fmt::format("not modelled: {}", describe(Feature{low(event.channel)}));
     case Signal::Type::Schedule:

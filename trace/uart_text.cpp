@@ -23,14 +23,16 @@ bool isPlainText(const Bytes& bytes) {
   return printable(text) == text;
 }
 
-std::string describeBytes(const Bytes& bytes) {
-  if (!isPlainText(bytes)) return toHex(bytes);
-  std::string text(bytes.begin(), bytes.end());
+std::string inQuotes(std::string text) {
   for (const auto& [plain, escape] :
        {std::pair("\\", R"(\\)"), {"\"", R"(\")"}, {"\n", R"(\n)"}, {"\r", R"(\r)"}, {"\t", R"(\t)"}}) {
     boost::replace_all(text, plain, escape);
   }
   return '"' + printable(text) + '"';
+}
+
+std::string describeBytes(const Bytes& bytes) {
+  return isPlainText(bytes) ? inQuotes({bytes.begin(), bytes.end()}) : toHex(bytes);
 }
 
 }  // namespace micafuzz

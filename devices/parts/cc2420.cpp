@@ -8,10 +8,11 @@ namespace {
 
 // From MAIN on.
 constexpr auto kCc2420ResetValues =
-    std::to_array<u16>({0xF800, 0x0AE2, 0x0000, 0xE080, 0xA70F, 0xA0FF, 0x12E5, 0x0A56, 0x4165, 0x0344, 0x0000,
+    std::to_array<u16>({0xF800, 0x0AE2, 0x0000, 0xE080, 0xA70F, 0xA0FF, 0x12E5, 0x0A56, 0x4165, 0x03C4, 0x0000,
                         0x0040, 0x0040, 0x0000, 0x233D, 0x3000, 0x7A94, 0xFFFF, 0x0000, 0x07F0, 0x3649, 0x0854,
                         0x012A, 0x0200, 0x5000, 0x2000, 0x82DD, 0x0000, 0x0000, 0x0000, 0x0000, 0x0010});
 constexpr u64 kOscillatorStartMicroseconds = 860;
+constexpr unsigned kShowsOscillator = 24;  // in CCAMUX
 constexpr unsigned kIsRamAccess = 7, kIsRegisterRead = 6, kIsRamRead = 5;
 
 }  // namespace
@@ -47,7 +48,6 @@ void Cc2420::pinsChanged(Socket& socket) {
 
 void Cc2420::showPins(Socket& socket) {
   enum Iocfg0Bit : u8 { CCA_POLARITY = 7, SFD_POLARITY, FIFOP_POLARITY, FIFO_POLARITY };
-  constexpr unsigned kShowsOscillator = 24;
   const auto show = [&](Key pin, Iocfg0Bit polarity, bool isActive) {
     socket.drive(pin, driveOf(state_ != State::Off && isActive != bit(registers_[IOCFG0], polarity)));
   };
@@ -63,8 +63,7 @@ void Cc2420::showPins(Socket& socket) {
 
 // "Status byte returned during address transfer and TXFIFO writing"
 u8 Cc2420::status(const Socket& socket) const {
-  const bool isLocked = isListening() || state_ == State::Transmit;
-  return low(isStable(socket) << 6 | hasUnderflown_ << 5 | (state_ >= State::TxCalibrate) << 3 | isLocked << 2 |
+  return low(isStable(socket) << 6 | hasUnderflown_ << 5 | (state_ >= State::TxCalibrate) << 3 | isLocked() << 2 |
              isRssiValid(socket) << 1);
 }
 
@@ -72,6 +71,8 @@ u16 Cc2420::readRegister(const Socket& socket, u8 address) const {
   constexpr std::array<u16, 9> kStateNumbers{0, 0, 1, 2, 6, 16, 17, 32, 37};
   constexpr int kRssiOffset = -45;
   if (address == FSMSTATE) return kStateNumbers[static_cast<std::size_t>(state_)];
+  constexpr u16 CAL_DONE = 1U << 13, LOCK_STATUS = 1U << 10;
+  if (address == FSCTRL && isLocked()) return registers_[FSCTRL] | CAL_DONE | LOCK_STATUS;
   if (address != RSSI || !isRssiValid(socket)) return registers_[address];
   const Decibels power = socket.medium().wpanPower(socket.node(), megahertz(), socket.now);
   return word(high(registers_[RSSI]), low(power / dB(1) - kRssiOffset));
@@ -82,7 +83,9 @@ void Cc2420::writeRegister(Socket& socket, u8 address, u16 value) {
   if (address == MAIN && !bit(value, kResetn)) reset(socket);
   if (address == MANFIDL || address == MANFIDH) return;
   registers_[address] = address == RSSI ? word(high(value), 0x80) : value;
-  if ((address == MDMCTRL1 && (value & kSerialModes) != 0) || (address == SECCTRL0 && (value & SEC_MODE) != 0))
+  const bool showsTestSignal = address == IOCFG1 && (value & 0x3FF) != 0 && (value & 0x3FF) != kShowsOscillator;
+  if ((address == MDMCTRL1 && (value & kSerialModes) != 0) || (address == SECCTRL0 && (value & SEC_MODE) != 0) ||
+      showsTestSignal)
     socket.warnOfUnmodelled();
 }
 

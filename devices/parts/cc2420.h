@@ -44,6 +44,7 @@ class Cc2420 final : public Copyable<Cc2420> {
   }
   bool isStable(const Socket& socket) const { return state_ >= State::Idle && socket.now >= stableAt_; }
   bool isListening() const { return state_ == State::RxSearch || state_ == State::RxFrame; }
+  bool isLocked() const { return isListening() || state_ == State::Transmit; }
   bool isRssiValid(const Socket& socket) const { return isListening() && socket.now >= rssiValidAt_; }
   u16 megahertz() const { return low16(2048 + (registers_[FSCTRL] & 0x3FF)); }
 
@@ -69,7 +70,7 @@ class Cc2420 final : public Copyable<Cc2420> {
   void receiveByte(Socket& socket, u8 byte);
   bool isForUs(const WpanHeader& header) const;
   void endFrame(Socket& socket);
-  void dropFrame();
+  void dropFrame(const Socket& socket);
   bool isChannelClear(const Socket& socket) const;
 
   std::array<u16, 64> registers_{};
@@ -94,8 +95,8 @@ class Cc2420 final : public Copyable<Cc2420> {
   Bytes frame_;                              // so far, from the length on
   u16 sender_ = 0;
   Decibels framePower_ = 0;
-  Cycle byteDueBy_ = 0;
-  bool isAccepted_ = false, isQuiet_ = true, marksPending_ = false, owesAcknowledgement_ = false;
+  Cycle byteDueBy_ = 0, deafUntil_ = 0;
+  bool isAccepted_ = false, isQuiet_ = true, marksPending_ = false, owesAcknowledgement_ = false, wasDamaged_ = false;
   u8 sequence_ = 0;
 };
 

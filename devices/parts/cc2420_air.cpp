@@ -47,11 +47,12 @@ void Cc2420::beginTransmission(Socket& socket, Bytes acknowledgement) {
   enter(socket, State::TxCalibrate, symbols(socket, isSlow ? 12 : 8));
 }
 
-// "Acknowledge Frames": during a frame the strobe waits for its end. Its mark also holds for automatic ones.
+// "Acknowledge Frames": during a frame the strobe waits for its end, and for a valid CRC. Its mark also holds
+// for automatic ones.
 void Cc2420::acknowledge(Socket& socket, bool hasMorePending) {
   marksPending_ = hasMorePending;
   owesAcknowledgement_ = state_ == State::RxFrame;
-  if (owesAcknowledgement_ || state_ == State::Idle) return;
+  if (owesAcknowledgement_ || state_ == State::Idle || wasDamaged_) return;
   beginTransmission(socket, {5, low(WpanHeader::Acknowledgement | hasMorePending << 4), 0, sequence_});
 }
 
@@ -108,6 +109,7 @@ void Cc2420::listen(Socket& socket) {
   const Decibels hysteresis = isQuiet_ ? 0 : dB(1) * (registers_[MDMCTRL0] >> 8 & 7);
   isQuiet_ = medium.wpanPower(socket.node(), megahertz(), socket.now) < threshold - hysteresis;
 
+  if (socket.now < deafUntil_) return;
   const bool isInFrame = state_ == State::RxFrame;
   const auto heard =
       medium.receiveWpan(socket.node(), megahertz(), socket.now, isInFrame ? std::optional(sender_) : std::nullopt);
@@ -142,7 +144,9 @@ bool Cc2420::isForUs(const WpanHeader& header) const {
          (isLong ? to == own(IEEEADR, 8) : to == own(SHORTADR, 2) || to == kBroadcast);
 }
 
-void Cc2420::dropFrame() {
+// It searches again only when the rejected frame is over.
+void Cc2420::dropFrame(const Socket& socket) {
+  deafUntil_ = socket.now + symbols(socket, 2 * (frame_[0] + 1 - frame_.size()));
   rxFifo_.resize(rxFifo_.size() - std::min(rxFifo_.size(), frame_.size()));
   state_ = State::RxSearch;
 }
@@ -155,7 +159,7 @@ void Cc2420::receiveByte(Socket& socket, u8 byte) {
   if (!isAccepted_) {
     const std::optional<WpanHeader> header = decodeWpanHeader(std::span(frame_).subspan(1));
     isAccepted_ = header && isForUs(*header);
-    if (!isAccepted_ && (header || isLast)) return dropFrame();
+    if (!isAccepted_ && (header || isLast)) return dropFrame(socket);
   }
   if (isLast) endFrame(socket);
 }
@@ -173,6 +177,7 @@ void Cc2420::endFrame(Socket& socket) {
   completeFrames_.push_back(rxFifo_.size() - std::min(rxFifo_.size(), frame_.size()) + 1);
   state_ = State::RxSearch;
   const std::optional<WpanHeader> header = decodeWpanHeader(frame);
+  wasDamaged_ = !isIntact;
   if (header) sequence_ = header->sequence;
   const bool isAutomatic = bit(control, AUTOACK) && bit(control, ADR_DECODE) && bit(control, AUTOCRC) && isIntact &&
                            header && header->wantsAcknowledgement;

@@ -26,7 +26,9 @@ class Ds18b20 final : public Copyable<Ds18b20, OneWireSlave> {
 
   // Until a conversion is over, the scratchpad has the one before.
   void catchUp(const Socket& socket) {
-    if (socket.now >= convertedAt_) reading_ = converting_;
+    if (socket.now < convertedAt_) return;
+    reading_ = converting_;
+    countRemain_ = low(0x10 - (reading_ & 0x0F));
   }
 
   bool hasAlarm(const Socket& socket) override {
@@ -51,7 +53,7 @@ class Ds18b20 final : public Copyable<Ds18b20, OneWireSlave> {
         return sendUntilReset({}, convertedAt_);
       case Read: {
         Bytes scratchpad{low(reading_), high(reading_), settings_[TH], settings_[TL], settings_[Configuration],
-                         0xFF,          0x0C,           0x10};
+                         0xFF,          countRemain_,   0x10};
         scratchpad.push_back(crcOf(scratchpad));
         return sendUntilReset(std::move(scratchpad));
       }
@@ -63,6 +65,7 @@ class Ds18b20 final : public Copyable<Ds18b20, OneWireSlave> {
 
   i16 reading_ = 85 * 16;  // at power-up
   i16 converting_ = 0;
+  u8 countRemain_ = 0x0C;  // reserved, says the datasheet; drivers tell a true 85 degrees by it
   Cycle convertedAt_ = kNever;
   std::array<u8, 3> eeprom_{75, 70, 0x7F};
   std::array<u8, 3> settings_ = eeprom_;

@@ -42,14 +42,15 @@ void Harness::presentSpiBit(Socket& socket) {
   socket.drive(*miso, spi.isSelected ? driveOf(bit(spi.out, 7U - spi.bits)) : Drive::None);
 }
 
-// Selects may well be low together while the pins are set up. The harm comes with the clock.
+// Selects may well be low together while the pins are set up. The harm comes with the clock, and not to parts that
+// only listen.
 void Harness::checkSelection(Socket& socket) {
   const Pin SCK = socket.pin(*connections_[socket.index_].sck);
   for (std::size_t other = 0; other < setups_.size(); ++other) {
     const Connections& on = connections_[other];
     const std::vector<PartSetup::Setting>& settings = setups_[other]->settings;
     if (other != socket.index_ && on.cs && settings[*on.sck].pin == SCK &&
-        chip_.ports.isDrivenLow(chip_, *settings[*on.cs].pin))
+        (on.miso || connections_[socket.index_].miso) && chip_.ports.isDrivenLow(chip_, *settings[*on.cs].pin))
       socket.complain("two chips are selected at once", "the other is " + setups_[other]->name);
   }
 }

@@ -76,7 +76,9 @@ class Hd44780 : public Part {
   }
 
   void write(Socket& socket, Lines lines) {
-    if (socket.now < busyUntil_) {
+    // Many drivers choose four bits with the halves of one command, such as 0x32, and work.
+    const bool choosesWidth = DL_ && !lines.RS && lines.DB >> 5 == 1;
+    if (socket.now < busyUntil_ && !choosesWidth) {
       socket.complain("it was written to while it was busy",
                       fmt::format("{:.1f} us too early", socket.microsecondsIn(busyUntil_ - socket.now)));
     }

@@ -53,9 +53,9 @@ class NorFlash final : public Copyable<NorFlash> {
   enum Instruction : u8 {
     Nothing = 0x00, WriteStatus1 = 0x01, PageProgram = 0x02, Read = 0x03, WriteDisable = 0x04, ReadStatus1 = 0x05,
     WriteEnable = 0x06, FastRead = 0x0B, ReadStatus3 = 0x15, SectorErase = 0x20, ReadStatus2 = 0x35, UniqueId = 0x4B,
-    BlockErase32 = 0x52, OtherChipErase = 0x60, EnableReset = 0x66, Suspend = 0x75, Resume = 0x7A,
-    ManufacturerId = 0x90, Reset = 0x99, JedecId = 0x9F, ReleasePowerDown = 0xAB, PowerDown = 0xB9, ChipErase = 0xC7,
-    BlockErase64 = 0xD8, Idle = 0xFF
+    VolatileWriteEnable = 0x50, BlockErase32 = 0x52, OtherChipErase = 0x60, EnableReset = 0x66, Suspend = 0x75,
+    Resume = 0x7A, ManufacturerId = 0x90, Reset = 0x99, JedecId = 0x9F, ReleasePowerDown = 0xAB, PowerDown = 0xB9,
+    ChipErase = 0xC7, BlockErase64 = 0xD8, Idle = 0xFF
   };
   // clang-format on
   static constexpr u8 kWinbond = 0xEF, kMemoryType = 0x40;
@@ -67,8 +67,9 @@ class NorFlash final : public Copyable<NorFlash> {
     constexpr std::array kWhileBusy{ReadStatus1, ReadStatus2, ReadStatus3, Suspend, EnableReset, Reset, Nothing, Idle};
     instruction_ = isPoweredDown_ && instruction != ReleasePowerDown ? Nothing : instruction;
     if (!isBusy(socket) || std::ranges::count(kWhileBusy, instruction_) > 0) return;
-    // Drivers send Write Enable before Suspend, for Micron's sake. Its loss shows if a write then lacks it.
-    if (instruction != WriteEnable && instruction != WriteDisable)
+    // Drivers send Write Enable before Suspend, for Micron's sake. Its loss shows if a write then lacks it. And they
+    // cannot wait before they wake a chip, as one that sleeps seems busy.
+    if (instruction != WriteEnable && instruction != WriteDisable && instruction != ReleasePowerDown)
       socket.complain("an instruction came while it was busy", fmt::format("0x{:02x} is ignored", low(instruction)));
     instruction_ = Nothing;
   }
@@ -96,11 +97,11 @@ class NorFlash final : public Copyable<NorFlash> {
     memory_.write(startOf(kPageBytes), page_);
   }
 
-  void writeStatus(Socket& socket) {
+  void writeStatus(Socket& socket, bool isVolatile) {
     constexpr u8 kBlockProtect = 0x1C;
-    if (count_ < 2 || !beginsToWrite(socket, 10'000)) return;
+    if (count_ < 2 || !(isVolatile || beginsToWrite(socket, 10'000))) return;
     status_ = low(address_ >> 8 * (std::min<u64>(count_, 4) - 2) & 0xFC);
-    if ((status_ & kBlockProtect) != 0) socket.warnOfUnmodelled();
+    if ((status_ & kBlockProtect) != 0 || (count_ > 2 && low(address_) != 0)) socket.warnOfUnmodelled();
   }
 
   // "Erase / Program Suspend": it takes tSUS, and is ignored in a chip erase and while the status is written.
@@ -116,11 +117,11 @@ class NorFlash final : public Copyable<NorFlash> {
   }
 
   void execute(Socket& socket) {
-    const bool mayReset = std::exchange(mayReset_, instruction_ == EnableReset);
+    const Instruction before = std::exchange(previous_, instruction_);
     switch (instruction_) {
       case WriteEnable:
       case WriteDisable: WEL_ = instruction_ == WriteEnable; break;
-      case WriteStatus1: return writeStatus(socket);
+      case WriteStatus1: return writeStatus(socket, before == VolatileWriteEnable);
       case PageProgram: return program(socket);
       case SectorErase: return erase(socket, 4 << 10, 45);
       case BlockErase32: return erase(socket, 32 << 10, 120);
@@ -132,11 +133,11 @@ class NorFlash final : public Copyable<NorFlash> {
       case Suspend: return suspend(socket);
       case Resume: return resume(socket);
       case Reset:
-        if (mayReset) std::tie(WEL_, busyUntil_, suspendedFor_) = std::tuple(false, 0, 0);
+        if (before == EnableReset) std::tie(WEL_, busyUntil_, suspendedFor_) = std::tuple(false, 0, 0);
         break;
       // clang-format off
       case Nothing: case Idle: case Read: case FastRead: case ReadStatus1: case ReadStatus2: case ReadStatus3:
-      case UniqueId: case JedecId: case ManufacturerId: case EnableReset: break;
+      case UniqueId: case JedecId: case ManufacturerId: case EnableReset: case VolatileWriteEnable: break;
       // clang-format on
       default: socket.warnOfUnmodelled();
     }
@@ -144,13 +145,13 @@ class NorFlash final : public Copyable<NorFlash> {
 
   SparseMemory memory_;
   Bytes page_;
-  Instruction instruction_ = Nothing;
+  Instruction instruction_ = Nothing, previous_ = Nothing;
   u64 count_ = 0;  // of the bytes since it was selected
   u64 address_ = 0;
   Cycle busyUntil_ = 0;
   Cycle suspendedFor_ = 0;
   u8 status_ = 0;
-  bool WEL_ = false, isPoweredDown_ = false, mayReset_ = false, maySuspend_ = false;
+  bool WEL_ = false, isPoweredDown_ = false, maySuspend_ = false;
 };
 
 }  // namespace

@@ -27,7 +27,11 @@ class SdCard final : public Copyable<SdCard> {
 
   explicit SdCard(const PartSetup& setup) : memory_(setup.contents) {}
 
-  void spiSelected(Socket& /*socket*/, bool /*isSelected*/) override { command_.clear(); }
+  // When it is selected again it shows that it is busy at once.
+  void spiSelected(Socket& socket, bool isSelected) override {
+    command_.clear();
+    if (!isSelected && isBusy(socket)) reply({});
+  }
 
   u8 spiOutput(const Socket& socket) const override {
     return sent_ < reply_.size() ? reply_[sent_] : isBusy(socket) ? 0 : 0xFF;

@@ -128,10 +128,11 @@ void InterruptEvent::move(MoteSetup& setup, Cycle time) const {
   for (auto later = moved + 1; later != line.end() && later->time < moved->time; ++later) later->time = moved->time;
 }
 
-// The last byte is late by the air's latency, and may be split between two of the receiver's.
+// The last byte is late by the air's latency, and may be split between two of the receiver's. The next one
+// shows that the message is over.
 bool arrives(const Transmission& message, const InterruptEvent& event) {
   return event.means == InterruptEvent::Means::None && event.due > message.time &&
-         event.due <= message.time + (message.bytes.size() + 2) * Medium::kLatency;
+         event.due <= message.time + (message.bytes.size() + 3) * Medium::kLatency;
 }
 
 void FreeSources::note(const Mote& mote) {

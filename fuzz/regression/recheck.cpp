@@ -44,7 +44,7 @@ class Recheck {
   Verdict run() {
     runner_.beginBatch(knowledge_, {Batch::Kind::Revisit, {}, 0, kNever});
     tryAimed();
-    if (!same_ && runner_.hasChosen()) tryOtherChoices();
+    if (!same_ && hasChosen_) tryOtherChoices();
     learn(runner_.endBatch());
     if (!same_) searchAround();
     return verdict();
@@ -113,6 +113,7 @@ class Recheck {
     runner_.start(test, {node_, earlierBy(aimer_.timeIn(aimed, from), margin)}, {});
     runner_.watchUntil(end, kNever / 2);
     runner_.runUntil(wasHang ? end : kNever);
+    hasChosen_ |= runner_.hasChosen();
     runner_.judge({}, true);
     for (const BatchResult::Failing& failing : std::exchange(runner_.result().failing, {})) examine(failing);
     // A Runner compares with the given inputs, and here those may be the very ones that hang.
@@ -290,6 +291,7 @@ class Recheck {
   std::deque<Candidate> candidates_;
   std::optional<Finding> same_, other_, late_;
   unsigned examined_ = 0;
+  bool hasChosen_ = false;  // the specification, in any of the aimed runs
   u64 runs_ = 0;
 };
 

@@ -20,12 +20,27 @@ VectorSet Pairing::reentrantVectors() const {
   return vectors;
 }
 
+std::set<u16> Pairing::registersThatPartsSee() const {
+  std::set<u16> addresses;
+  for (const SharedPart& part : batch_.candidate.test.motes[batch_.candidate.node].parts) {
+    for (std::size_t key = 0; key < part->settings.size() && !part->isSoldered(); ++key) {
+      const PartKey::Type type = part->kind->keys[key].type;
+      const std::optional<Pin> pin = part->settings[key].pin;
+      if (!pin || (type != PartKey::Input && type != PartKey::Shared)) continue;
+      const PortInfo& port = chip_.ports[pin->port];
+      addresses.insert({port.PIN, port.DDR, port.PORT});
+    }
+  }
+  return addresses;
+}
+
 Pairing::Pairing(Runner& runner, const Batch& batch, const Observations& observations,
                  const std::map<Vector, Observations::Way>& freeWays, bool stackIsTight)
     : runner_(runner), batch_(batch), observations_(observations), freeWays_(freeWays) {
   for (const auto& [key, way] : observations.ways) intruders_.push_back({key, &way});
   for (const auto& [vector, way] : freeWays) intruders_.push_back({vector, &way, true});
   for (const Intruder& each : intruders_) {
+    longest_[each.way->vector] = std::max(longest_[each.way->vector], each.way->longest);
     const bool canMove =
         each.isNew || observations.events[each.way->events.front()].means != InterruptEvent::Means::None;
     if (canMove && each.way->longest > (slowest_ != nullptr ? slowest_->longest : kShortestDelay)) slowest_ = each.way;
@@ -55,6 +70,8 @@ Risk Pairing::riskOf(const Observations::Window& window, const Intruder& intrude
            : lowest == lowestSps_.end() || window.sp <= lowest->second ? Risk::Shaped
                                                                        : Risk::Conflict;
   }
+  // A part can tell how long the firmware takes from one move of its pins to the next.
+  if (isLongest(*intruder.way) && seenByParts_.contains(window.gap.address)) return Risk::Conflict;
   return intruder.way == slowest_ && ofOthers_.at(window.gap.address) != 0 ? Risk::Delay : risk;
 }
 
@@ -130,7 +147,7 @@ std::vector<Pair> Pairing::pairs() {
     std::vector<const WindowGroup*> groups = groupsTouchedBy(*intruder.way);
     for (const WindowGroup* group : groups) account(*group, intruder);
     const bool isCommonest = commonest[{intruder.way->vector, intruder.isNew}] == &intruder;
-    if (isCommonest || intruder.way == slowest_) {
+    if (isCommonest || intruder.way == slowest_ || (!seenByParts_.empty() && isLongest(*intruder.way))) {
       groups.clear();
       for (const WindowGroup& group : groups_) groups.push_back(&group);
     }

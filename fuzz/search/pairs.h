@@ -48,8 +48,10 @@ class Pairing {
 
  private:
   const Observations::Window& firstOf(const WindowGroup& group) const { return observations_.windows[group.front()]; }
+  bool isLongest(const Observations::Way& way) const { return way.longest == longest_[way.vector]; }
   std::vector<const WindowGroup*> groupsTouchedBy(const Observations::Way& way) const;
   VectorSet reentrantVectors() const;
+  std::set<u16> registersThatPartsSee() const;
   void account(const WindowGroup& group, const Intruder& intruder);
   void add(Risk risk, Pair::Keys keys, const Intruder& intruder, const WindowGroup* windows);
 
@@ -62,8 +64,10 @@ class Pairing {
   u16 node_ = runner_.accountedNode(batch_.candidate.node);
   std::vector<WindowGroup> groups_ = groupWindows(observations_);
   VectorSet reentrant_ = reentrantVectors();
+  std::set<u16> seenByParts_ = registersThatPartsSee();
   std::multimap<u16, const WindowGroup*> groupsByResource_;
   std::vector<Intruder> intruders_;
+  std::array<Cycle, kMostVectors> longest_{};  // of each vector's ways
   const Observations::Way* slowest_ = nullptr;
   Footprint ofOthers_;               // than the slowest
   std::map<Vector, u16> lowestSps_;  // by context, if the stack is tight

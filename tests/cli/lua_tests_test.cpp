@@ -15,11 +15,11 @@ Words onConsole(const std::string& verb, const Words& options = {}) {
 
 // Its body begins in line 2.
 Outcome oneTest(const std::string& body, const Words& options = {}) {
-  const std::string text = "test('it', function()\n" + body + "\nend)";
   Words words = onConsole("test", options);
-  Outcome fast = withSpecification(words, text);
+  words.insert(words.end(), {"--spec", scratchFile("spec.lua", "test('it', function()\n" + body + "\nend)")});
+  Outcome fast = command(words);
   words.insert(words.end(), {"--engine", "reference"});
-  CHECK(withSpecification(words, text).output == fast.output);
+  CHECK(command(words).output == fast.output);
   return fast;
 }
 
@@ -52,7 +52,7 @@ TEST_CASE("a failed check gives the caller's line, and what was received") {
 
 TEST_CASE("a test fails if it has not finished, or if the firmware fails or ends under it") {
   checkOutput(oneTest("wait('1ms')\nawait('reset')", {"--time", "30ms"}), 1, {"spec.lua:3", "had not finished"});
-  checkOutput(oneTest("send_uart('a') wait('1ms')"), 1, {"assertion", "0 passed, 1 failed"});
+  checkOutput(oneTest("send_uart('a') wait('1ms')"), 1, {"called abort", "0 passed, 1 failed"});
   checkOutput(oneTest("send_uart('h?')\nexpect_uart('77')"), 1, {"spec.lua:3", "received nothing"});
   checkOutput(oneTest("expect_uart(77)"), 2, {"spec.lua:2"});
 }
@@ -77,7 +77,7 @@ TEST_CASE("a reset clears the SRAM and keeps the EEPROM") {
   checkPasses(R"(send_uart("+s") wait("5ms") check_equal(read_eeprom(0), "\78") read_uart()
                  reset() send_uart("?e") check_equal(read_line(), "77") check_equal(read_line(), "78"))");
   checkPasses(R"(write_eeprom(0, {9}) send_uart("e") check_equal(read_line(), "9"))");
-  checkOutput(oneTest("read_eeprom(1024)"), 2, {"spec.lua:2", "1024"});
+  checkOutput(oneTest("read_eeprom(1024)"), 2, {"spec.lua:2", "0 to 1023"});
 }
 
 TEST_CASE("each test boots afresh, can be chosen by name, and has its line in JUnit") {
@@ -108,6 +108,18 @@ TEST_CASE("a case carries the helpers that its specification requires") {
   std::filesystem::remove_all(folder);
   checkOutput(command({"replay", stored}), 1, places);
   checkOutput(withSpecification(onConsole("test"), "require('missing')"), 2, {"spec.lua:1", "missing.lua"});
+}
+
+TEST_CASE("in a test a schedule holds its bytes back, and adds none") {
+  const auto effectOf = [](const std::string& entry) {
+    const Outcome run =
+        withSpecification(onConsole("run", {"--format", "jsonl", "--schedule", scratchFile("schedule", entry)}),
+                          R"(test("it", function() wait(200000 - now()) send_uart("?") expect_uart("77") end))");
+    return eventsIn(run, "schedule").at(0)["effect"];
+  };
+  // The byte takes 1,440 cycles.
+  CHECK(effectOf("USART_RX 202000") == "held");
+  CHECK(effectOf("USART_RX 100000") == "forced");
 }
 
 TEST_CASE("the search makes up no input for tests, and correct firmware passes them") {

@@ -128,6 +128,13 @@ TEST_CASE("The CC2420 acknowledges by itself or on a strobe") {
   CHECK(onMicaz(sender, "", {radioFirmware("listen(); while (!FIFOP); CC(0, SACKPEND);"), "--time", "8ms"}).said() ==
         "00 00 05 12 00 6a");
   CHECK(onMicaz(sender, "", {radioFirmware("listen();"), "--time", "8ms"}).said() == "00");
+
+  // Without AUTOCRC the last two bytes are the firmware's, and wrong.
+  const std::string careless = radioFirmware(R"(
+    listen(); CC(0, 0x11, 0x0A, 0xC2); ms(1); CC(0, 0x3E, 11, 0x61, 0x88, 0x6A, 0x22, 0, 1, 0, 9, 0, 0, 0);
+    CC(0, STXON); while (!SFD); while (SFD); say(0); while (!SFD); say(0);)");
+  CHECK(onMicaz(careless, "", {radioFirmware("listen(); while (!FIFOP); CC(0, SACK);"), "--time", "8ms"}).said() ==
+        "00");
 }
 
 TEST_CASE("The CC2420 does not send on a busy channel") {

@@ -190,6 +190,19 @@ TEST_CASE("An HD44780 is busy for its times, and shows its rows") {
   CHECK(bench.told() == Words{"ab\nd", "cab\n d"});
 }
 
+TEST_CASE("What common drivers do, and real parts take, is no broken protocol") {
+  const std::string card = benchFirmware(R"(
+    start(); card(25, 1, 1); write(0xFC, 'x'); while (spi(0xFF) != 0xFF);
+    spi(0xFD); PORTB |= 4; spi(0xFF); PORTB &= ~4; say(spi(0xFF));)",
+                                         kDrivesCard);
+  CHECK(Bench(card, "part sd start-time=0 image=" + smallCard().string()).said() == "00");
+  const std::string flash = benchFirmware(R"(
+    spi_on(); SPI(0, 0x50); SPI(0, 1, 0x80); SPI(1, 5); SPI(0, 6); SPI(0, 1, 0); SPI(0, 0xAB); SPI(1, 5);)");
+  CHECK(Bench(flash, "part w25q80").said() == "80 03");
+  const std::string display = benchFirmware("put(0, 0x30); put(0, 0x30); say(0);", kDrivesDisplay);
+  CHECK(Bench(display, kWideDisplay).said() == "00");
+}
+
 TEST_CASE("A DS1307 stands still until it is set, and counts into a leap day") {
   const std::string firmware = benchFirmware("TWI(8, 0x68, 0); TWI(0, 0x68, 63, 0x77); TWI(1, 0x68, 63);");
   CHECK(Bench(firmware, "part ds1307").said() == "80 00 00 01 01 01 00 03 77");
@@ -342,7 +355,7 @@ TEST_CASE("fuzz finds a protocol that a handler breaks, unless interrupts are ma
     const std::string functions = "ISR(TIMER1_COMPA_vect) { " + handler + " }\n#define MASK ";
     const std::string racy = benchFirmware(body, functions + "(void)0\n");
     CHECK(verdictOf(Bench(racy, parts, {"--time", "10ms"})) == "passed");
-    checkOutput(benchSearch(racy, parts, "20000", "6ms"), 1, {"protocol", rule});
+    checkOutput(benchSearch(racy, parts, "100", "6ms"), 1, {"protocol", rule});
     checkOutput(benchSearch(benchFirmware(body, functions + "cli()\n"), parts, "200", "6ms"), 0, {});
   };
   check("wire_reset(); ms(3.5); for (uint8_t i = 0; i < 6; ++i) { MASK; PULSE(3, 1); sei(); us(60); }", "us(30);",

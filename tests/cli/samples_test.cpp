@@ -53,6 +53,16 @@ TEST_CASE("a case of version 3 holds each mote's chip and board") {
   CHECK_THAT(replay.output, Catch::Contains("exit on node 1"));
 }
 
+TEST_CASE("a case of version 4 holds its test, helpers and parts, and what those start from") {
+  const TestCase stored = readCaseFile(sample("v4.case"), kLua).test;
+  CHECK(stored.specification->text() == readFile(sample("v4.lua")));
+  CHECK(stored.specification->source().helpers.at("v4_helper.lua") == readFile(sample("v4_helper.lua")));
+  CHECK(stored.motes.at(0).parts.at(0)->kind->source == readFile(sample("v4_part.lua")));
+  const Outcome replay = command({"replay", sample("v4.case")});
+  CHECK(replay.status == 1);
+  CHECK_THAT(replay.output, Catch::Contains(R"(test "the second" (v4.lua:5) check_equal got "-- The", and not "")"));
+}
+
 TEST_CASE("a case has the lowest version that can hold it") {
   const auto versionOf = [](const std::string& firmware) {
     const std::string stored = scratch("a.case");

@@ -38,11 +38,12 @@ TEST_CASE("a mistake gets its file and line, and the nearest names") {
 }
 
 TEST_CASE("a specification has no files, processes or loaded code") {
-  for (const char* attempt : {"io.open('x', 'w')", "os.execute('true')", "require('io')", "load('return 1')",
-                              "dofile('x')", "debug.getregistry()", "package.loadlib('x', 'y')"}) {
+  for (const char* attempt : {"io.open('x', 'w')", "os.execute('true')", "load('return 1')", "dofile('x')",
+                              "debug.getregistry()", "package.loadlib('x', 'y')"}) {
     checkRefusals({{attempt, "is not available"}});
   }
-  checkRefusals({{"string.dump(print)", "spec.lua:1:"},
+  checkRefusals({{"require('io')", "io.lua: cannot read"},
+                 {"string.dump(print)", "spec.lua:1:"},
                  {"call_native('read', 0, 0, 1)", "is not defined"},
                  {"setmetatable({}, { __gc = print })", "not available"},
                  {"setmetatable({}, { __gc = false })", "not available"},

@@ -20,7 +20,7 @@ offered "--budget" fuzz main.elf --bud
 offered "jsonl text" run --format ""
 offered "reference" replay --engine = r
 offered "atmega2560 atmega2561" run --mcu atmega25
-offered "mega mica2" fuzz --board m
+offered "mega mica2 micaz" fuzz --board m
 offered "" run --schedule ""
 
 groff -man -Tascii -P-cbu -ww -rLL=500n "$prefix/share/man/man1/micafuzz.1" >manual 2>warnings

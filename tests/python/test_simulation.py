@@ -23,7 +23,7 @@ def test_each_trouble_has_its_exception(console, uno):
         uno.read("anser")
     with pytest.raises(micafuzz.Error, match="24c256"):
         micafuzz.Simulation(console, board="uno", parts=["24c265"])
-    with pytest.raises(micafuzz.FirmwareFailed, match="assertion"):
+    with pytest.raises(micafuzz.FirmwareFailed, match="abort"):
         uno.send_uart("a")
         uno.expect_uart("77777")
 

@@ -157,7 +157,7 @@ TEST_CASE("a case file gives back all that was stored") {
 
 TEST_CASE("a stored file of another kind or a later version is refused") {
   const auto [kind, version, cause] = GENERATE(table<std::string, int, std::string>(
-      {{"trace", 1, "not a micafuzz case file"}, {"case", 4, "version 4 needs a newer micafuzz"}}));
+      {{"trace", 1, "not a micafuzz case file"}, {"case", 5, "version 5 needs a newer micafuzz"}}));
   const std::filesystem::path path = scratch("a.case");
   StoredWriter(path, kind, version).commit();
   CHECK_THROWS_WITH(readCaseFile(path), Contains(cause));
