@@ -320,7 +320,9 @@ void MoteTap::emitted(const Signal& signal) {
     case Signal::Type::Io:
       return tellLater(signal.cycle, fmt::format("register {}", chip().registers[signal.channel].name),
                        {{"value", signal.value}});
-    case Signal::Type::Reset: return tellLater(signal.cycle, "reset", {{"cause", kResetCauseNames[signal.value]}});
+    case Signal::Type::Reset:
+      state_.alreadyTold.clear();
+      return tellLater(signal.cycle, "reset", {{"cause", kResetCauseNames[signal.value]}});
     case Signal::Type::Uart:
       tellLater(signal.cycle, fmt::format("uart{}", signal.channel), {{"byte", signal.value}});
       return gatherSerialFrame(signal);

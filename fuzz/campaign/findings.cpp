@@ -46,6 +46,26 @@ bool haveOneFix(const Story& one, const Story& other) {
   return (one.fix || other.fix) && ours && theirs && ours->isOneWith(*theirs);
 }
 
+// Holding an event stands for another phase, but it also stretches a pulse or a period, which hardware does not. A
+// check that fails wherever the late interrupt strikes has only noticed that.
+bool noticesOnlyDelay(const Finding& finding, const CampaignOptions& options) {
+  const bool judgesTime =
+      finding.failure.kind == "protocol" || (finding.failure.kind == "specification" && finding.test.isTest());
+  return judgesTime && options.level == Level::Shifted && finding.test.level == Level::Shifted &&
+         entriesOf(options.given) == 0 && finding.story.ignoresPlace;
+}
+
+std::string doubtAboutDelay(const Finding& finding) {
+  std::set<std::string> vectors;
+  for (const MoteSetup& mote : finding.test.motes) {
+    for (const ScheduleEntry& entry : mote.schedule) vectors.emplace(mote.chip().vectors[entry.vector].name);
+  }
+  return fmt::format(
+      "a check measures time, and so was not judged under other schedules: if {} is held back, then wherever it "
+      "strikes, {}",
+      fmt::join(vectors, " or "), finding.failure.summary);
+}
+
 Watch watchFor(const TestCase& test, Watch watch, Symptom symptom) {
   if (symptom.race == RaceKind::Hang) return {symptom.node, test.duration};
   return symptom.race != RaceKind::None ? watch : Watch{};
@@ -76,6 +96,7 @@ bool Findings::suppressesDoubt(std::string_view name) {
 
 std::vector<std::string> Findings::doubts() const {
   std::vector<std::string> doubts;
+  for (const auto& [cause, doubt] : delayDoubts_) doubts.push_back(doubt);
   const auto noteCap = [&](Severity severity, std::size_t most, std::string_view what) {
     if (count(severity) == most)
       doubts.push_back(fmt::format("the cap of {} {} was reached, so further ones are left out", most, what));
@@ -191,6 +212,10 @@ std::optional<std::size_t> Findings::add(const BatchResult::Failing& failing,
     if (!finding && failing.failure.symptom.severity != Severity::Failure) return std::nullopt;
     if (!finding) finding = unexamined(failing);
     finding->isShrunk = false;
+  }
+  if (noticesOnlyDelay(*finding, options_)) {
+    delayDoubts_.emplace(finding->story.cause, doubtAboutDelay(*finding));
+    return std::nullopt;
   }
   finding->run = failing.run;
   tellAnswers(finding->story, finding->test, options_);

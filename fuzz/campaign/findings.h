@@ -67,7 +67,8 @@ class Findings {
   const CampaignOptions& options_;
   std::optional<WatchedTrial> trial_;  // made for the first failing case, as a large network takes long
   std::vector<Finding> findings_;
-  std::map<std::string, Level> joined_;  // the causes that are part of another's finding, and at what level
+  std::map<std::string, Level> joined_;             // the causes that are part of another's finding, and at what level
+  std::map<std::string, std::string> delayDoubts_;  // by cause
   Suppressed suppressed_;
 };
 

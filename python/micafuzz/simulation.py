@@ -1,5 +1,6 @@
 """One board, or a network, that a test drives step by step. The words are those of a test in Lua."""
 
+import math
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -59,10 +60,9 @@ class Simulation:
                 self._recording = self._recording.followed_by(statement, node)
 
     def _cycles(self, time: Time) -> int:
-        cycles = round(seconds_of(time) * self.hz)
-        if cycles < 0:
+        if not 0 <= seconds_of(time) < math.inf:
             raise _native.Error(f"{time!r} is not a time")
-        return cycles
+        return round(seconds_of(time) * self.hz)
 
     def _raise_failure(self) -> None:
         __tracebackhide__ = True

@@ -215,8 +215,8 @@ void connectWire(PartSetup& near, std::size_t node, TestCase& test) {
   const auto keyOf = [&](const std::string& name) { return kind.keyNamed(name).value(); };
   const auto to = static_cast<std::size_t>(near.settings[keyOf("to")].number);
   if (to == node || to >= test.motes.size())
-    throw InputError(
-        fmt::format("{} of mote {} must go to another of the {}", near.name, node, counted(test.motes.size(), "mote")));
+    throw InputError(fmt::format("{} of mote {} must go to another mote, and the run has {}", near.name, node,
+                                 counted(test.motes.size(), "mote")));
   PartSetup far{near.kind, freeName(near.name, test.motes[to]), std::vector<PartSetup::Setting>(kind.keys.size()),
                 near.strictness};
   far.cable = near.cable ^ 1;

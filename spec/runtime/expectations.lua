@@ -97,14 +97,15 @@ function expectations.read_uart(port)
   return last_taken[run.node]
 end
 
----@param name string
+---@param name string|integer
 ---@param level boolean|integer
 ---@param within string|number|nil
 function expectations.expect_pin(name, level, within)
+  name = tostring(base.demand(name, "string number", "a pin"))
   level = base.demand(level, "boolean number", "the level") ~= false and level ~= 0
   local pins, cycles = motes.readers(run.node).pin, cycles_of(within)
   local function is_there(edge) return edge and edge.level == level or pins[name] == level end
-  if await_finding("expect_pin", "pin " .. base.demand(name, "string", "a pin"), cycles, is_there) then return end
+  if await_finding("expect_pin", "pin " .. name, cycles, is_there) then return end
   local detail = "found %s %s for all of %s"
   tests.fail("expect_pin", detail:format(name, level and "low" or "high", base.time_text(cycles)))
 end
@@ -127,11 +128,12 @@ function expectations.expect_part(name, text, within)
 end
 
 -- A held event stands for another phase, so the periods that it touches are left out, and others awaited.
----@param name string
+---@param name string|integer
 ---@param time string|number
 ---@return table
 function expectations.measure_pin(name, time)
-  local event, edges, periods, total, high = "pin " .. base.demand(name, "string", "a pin"), 0, 0, 0, 0
+  name = tostring(base.demand(name, "string number", "a pin"))
+  local event, edges, periods, total, high = "pin " .. name, 0, 0, 0, 0
   local rose, fell, held, has_left_out
   local function count(edge)
     if not edge then return false end
@@ -148,7 +150,8 @@ function expectations.measure_pin(name, time)
     return false
   end
   await_finding("measure_pin", event, base.cycles(time), count)
-  if has_left_out and periods == 0 then
+  while has_left_out and periods == 0 do
+    has_left_out = false
     await_finding("measure_pin", event, tasks.timing.patience, function(edge) return count(edge) or periods > 0 end)
   end
   if periods > 0 then return { frequency = periods * run.hz / total, duty = high / total, edges = edges } end

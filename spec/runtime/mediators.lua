@@ -88,15 +88,15 @@ end
 ---@param channel integer|string
 ---@param value integer|string a reading, or a voltage such as "1.2V"
 function mediators.set_adc(channel, value)
-  if type(value) == "number" then value = base.integer(value, "a reading") end
+  if type(value) == "number" then value = base.integer(value, 'a reading, unlike a voltage such as "1.2V",') end
   native.set_adc(run.node, tostring(channel), tostring(value))
 end
 
----@param pin string
+---@param pin string|integer
 ---@param level boolean|integer
 function mediators.set_pin(pin, level)
   base.demand(level, "boolean number", "the level")
-  native.set_pin(run.node, base.demand(pin, "string", "a pin"), level ~= false and level ~= 0)
+  native.set_pin(run.node, tostring(base.demand(pin, "string number", "a pin")), level ~= false and level ~= 0)
 end
 
 ---@param vector string
@@ -168,6 +168,7 @@ end
 ---@param address integer
 ---@param bytes string|integer[]
 function mediators.write_eeprom(address, bytes)
+  base.demand(bytes, "string table", "the bytes")
   native.write_eeprom(run.node, base.integer(address, "the address"), bytes_of(bytes))
 end
 

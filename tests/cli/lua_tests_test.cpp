@@ -59,7 +59,7 @@ TEST_CASE("a test fails if it has not finished, or if the firmware fails or ends
 
 TEST_CASE("a test sets and sees pins, analog inputs, variables and registers") {
   checkPasses(R"(wait("1ms") set_pin("D2", true) expect_pin("D13", true, "1ms") check(pin.PB5) check(led.builtin)
-                 set_pin("D2", false) check_equal(await("pin D13").level, false))");
+                 set_pin(2, false) check_equal(await("pin D13").level, false))");
   // ICR1 + 1 is 16,000 cycles, and OCR1A + 1 is a quarter of that, or three.
   checkPasses(R"(wait("2ms") local wave = measure_pin("D9", "10ms")
                  check_equal({wave.frequency, wave.duty}, {1000.0, 0.25})
@@ -77,6 +77,7 @@ TEST_CASE("a reset clears the SRAM and keeps the EEPROM") {
   checkPasses(R"(send_uart("+s") wait("5ms") check_equal(read_eeprom(0), "\78") read_uart()
                  reset() send_uart("?e") check_equal(read_line(), "77") check_equal(read_line(), "78"))");
   checkPasses(R"(write_eeprom(0, {9}) send_uart("e") check_equal(read_line(), "9"))");
+  checkPasses(R"(reset() reset() send_uart("?") expect_uart("77"))");
   checkOutput(oneTest("read_eeprom(1024)"), 2, {"spec.lua:2", "0 to 1023"});
 }
 
@@ -120,6 +121,16 @@ TEST_CASE("in a test a schedule holds its bytes back, and adds none") {
   // The byte takes 1,440 cycles.
   CHECK(effectOf("USART_RX 202000") == "held");
   CHECK(effectOf("USART_RX 100000") == "forced");
+}
+
+TEST_CASE("a check that only notices a held event gives a doubt, and no failure") {
+  const std::string firmware = elfFor("atmega328p", R"(
+    ISR(TIMER1_COMPA_vect) { PINB = 1; }
+    int main(void) { DDRB = 1; OCR1A = 15999; TCCR1B = _BV(WGM12) | 1; TIMSK1 = _BV(OCIE1A); sei(); for (;;) {} })");
+  const std::string test = R"(test("width", function()
+    expect_pin("PB0", true) local rose = now() expect_pin("PB0", false) check(now() - rose < 17000) end))";
+  const Words search{"fuzz", firmware, "--runs", "300", "--out", scratch("out")};
+  checkOutput(withSpecification(search, test), 0, {"a check measures time", "TIMER1_COMPA", "spec.lua:2"});
 }
 
 TEST_CASE("the search makes up no input for tests, and correct firmware passes them") {
