@@ -62,7 +62,7 @@ std::vector<CaseSource> findCases(const Arguments& arguments) {
        {"time",         "schedule",    "scenario",        "adc",           "board",        "clock",
         "fuses",        "resets",      "idle-adc",        "eeprom",        "serial-flash", "motes",
         "stagger",      "boot-spread", "clock-spread",    "topology",      "range",        "bit-errors",
-        "network-seed", "sensors",     "avrora-schedule", "avrora-sensor", "spec"}) {
+        "network-seed", "sensors",     "avrora-schedule", "avrora-sensor", "spec",         "part"}) {
     if (arguments.has(option)) throw InputError(fmt::format("--{} is for firmware; a case has its own inputs", option));
   }
   std::vector<CaseSource> cases;

@@ -5,7 +5,7 @@ shopt -s extglob inherit_errexit
 micafuzz=$1
 
 # shellcheck disable=SC2016  # the backquotes are text
-escaped() { sed -e 's/\\/\\e/g; s/-/\\-/g' -e "s/'/\\\\(aq/g" -e 's/`\([^`]*\)`/\\fB\1\\fR/g; s/^/\\\&/'; }
+escaped() { sed -e 's/\\/\\e/g; s/-/\\-/g' -e "s/'/\\\\(aq/g" -e 's/`\([^`]*\)`/\\fB\1\\fR/g; s/`//g; s/^/\\\&/'; }
 text() { escaped <<<"${1/#+( )/}"; }
 
 # Reads a command's help: its usage, then paragraphs, indented examples and a table of options.

@@ -69,6 +69,7 @@ InterruptEvent InterruptEvent::ofEntryAt(const ChipDescription& chip, Vector vec
 
 InterruptEvent InterruptEvent::ofDevice(const Mote& mote, Vector vector, Cycle due, Cycle period) {
   InterruptEvent event{vector, period > 1 ? Means::Hold : Means::None, due, period};
+  event.isOfSpi = vector == layoutOf(mote.board().chip()).spi.vector;
   const std::optional<u8> port = receiverOf(mote.board().chip(), vector);
   if (!port || mote.isDriven() || !mote.board().mcu().isReceiving(*port)) return event;
   event.port = *port;
@@ -131,7 +132,7 @@ void InterruptEvent::move(MoteSetup& setup, Cycle time) const {
 // The last byte is late by the air's latency, and may be split between two of the receiver's. The next one
 // shows that the message is over.
 bool arrives(const Transmission& message, const InterruptEvent& event) {
-  return event.means == InterruptEvent::Means::None && event.due > message.time &&
+  return (event.means == InterruptEvent::Means::None || event.isOfSpi) && event.due > message.time &&
          event.due <= message.time + (message.bytes.size() + 3) * Medium::kLatency;
 }
 

@@ -39,6 +39,7 @@ struct InterruptEvent {
   Cycle due = 0;
   Cycle period = 0;
   bool isOfPin = false;
+  bool isOfSpi = false;
   // Of a byte: its serial port, how many came on that line before it, and when its frame began. An edge has the last
   // two for its place among the changes of pins, and its time.
   u8 port = 0;
