@@ -126,10 +126,11 @@ std::optional<Bytes> Simulation::takeFromUart(const Bytes& ending, Seconds withi
     if (ending.empty()) return std::exchange(bytes, {});
     // An observer may have taken some meanwhile.
     const std::size_t from = searched > bytes.size() ? 0 : searched - std::min(searched, ending.size() - 1);
-    if (const auto found = std::ranges::search(bytes.begin() + static_cast<std::ptrdiff_t>(from), bytes.end(),
-                                               ending.begin(), ending.end())) {
-      const Bytes taken(bytes.begin(), found.end());
-      bytes.erase(bytes.begin(), found.end());
+    const auto found =
+        std::search(bytes.begin() + static_cast<std::ptrdiff_t>(from), bytes.end(), ending.begin(), ending.end());
+    if (found != bytes.end()) {
+      Bytes taken(bytes.begin(), found + std::ssize(ending));
+      bytes.erase(bytes.begin(), found + std::ssize(ending));
       return taken;
     }
     searched = bytes.size();

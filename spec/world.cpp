@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
+#include <utility>
 
 #include "core-avr/input.h"
 
@@ -104,8 +104,8 @@ Solutions World::solve(const State& state, const KeyedFormula& formula, int step
   if (!known.key.empty()) {
     known.key += fmt::format(" for {} after", steps);
     for (std::size_t signal = 0; signal < signals_.size(); ++signal) {
-      for (const Values& values : state.past | std::views::take(signals_[signal].oldestAge))
-        known.key += fmt::format(" {}", values[signal]);
+      for (std::size_t age = 0; age < state.past.size() && std::cmp_less(age, signals_[signal].oldestAge); ++age)
+        known.key += fmt::format(" {}", state.past[age][signal]);
     }
   }
   return {solver_, known, std::move(chosen),

@@ -31,10 +31,11 @@ SparseMemory readCard(const std::filesystem::path& path, const PartKind& kind) {
   InputFiles::add(path);
   SparseMemory memory(size, kind.blank);
   std::ifstream stream(path, std::ios::binary);
-  for (std::string chunk(kPieceBytes, 0); u64 left = size - static_cast<u64>(stream.tellg());) {
-    chunk.resize(std::min<u64>(left, kPieceBytes));
+  std::string chunk;
+  for (u64 start = 0; start < size; start += kPieceBytes) {
+    chunk.resize(std::min<u64>(size - start, kPieceBytes));
     if (!stream.read(chunk.data(), std::ssize(chunk))) refuse("it cannot be read");
-    memory.write(size - left, bytesIn(chunk));
+    memory.write(start, bytesIn(chunk));
     if (memory.writtenBlocks().size() > kMostFilledBlocks) refuse("more than the limit of 16 MiB of it is not zero");
   }
   return memory;

@@ -39,7 +39,8 @@ local function add_implicit_output(path)
   world.signals[#world.signals + 1] = signal
   outputs[#outputs + 1] = setmetatable({ origin = origin, work = read }, { __index = signal })
   if path.root ~= "var" then return end
-  base.when_attached(function() following.follow(values.variable(values.live(0), path.keys[1]), true) end)
+  local name = path.keys[1] --[[@as string]]
+  base.when_attached(function() following.follow(values.variable(values.live(0), name), true) end)
 end
 
 ---@param text any

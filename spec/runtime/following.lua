@@ -43,8 +43,9 @@ function following.follow(place, is_still)
   local variable = followed[node << 16 | start]
   if not variable then
     native.track(node, start)
-    variable = { node = node, start = start, after = start + place.type.size, since = run.now, waiting = {} }
-    variable.is_sure, followed[node << 16 | start] = is_still, variable
+    local after = start + place.type.size
+    variable = { node = node, start = start, after = after, since = run.now, is_sure = is_still, waiting = {} }
+    followed[node << 16 | start] = variable
     if not is_still then unsure[#unsure + 1] = variable end
   elseif not variable.waiting[1] and (is_still or run.now - variable.since >= kMostPauses * kPause) then
     make_sure(variable, false)

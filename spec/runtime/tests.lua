@@ -87,7 +87,7 @@ end
 
 ---@param step string?
 function kind.start(step)
-  local word, limit = (step or "test " .. tests.list[1][2]):match("^test (%S+) ?(.*)$")
+  local word, limit = (step or ("test " .. tests.list[1][2])):match("^test (%S+) ?(.*)$")
   local test = by_word[word or ""] or error(("spec: there is no test for the step '%s'"):format(step), 0)
   limit = math.tointeger(tonumber(limit:match("^within=(%d+)$"))) or kDefaultSeconds * run.hz
   tests.current = test
