@@ -29,7 +29,6 @@ struct Story {
   bool lacksFix = false;  // one was looked for in vain
   // Of a failure that goes with any change of timing, so that no fix can be proven: the code that was struck.
   std::optional<Fix> unprovenFix{};
-  bool ignoresPlace = false;  // it stayed wherever its interrupts were made to strike
 };
 
 // Runs the case again, on the reference engine, up to the failure that it is known to have.

@@ -46,13 +46,24 @@ bool haveOneFix(const Story& one, const Story& other) {
   return (one.fix || other.fix) && ours && theirs && ours->isOneWith(*theirs);
 }
 
-// Holding an event stands for another phase, but it also stretches a pulse or a period, which hardware does not. A
-// check that fails wherever the late interrupt strikes has only noticed that.
-bool noticesOnlyDelay(const Finding& finding, const CampaignOptions& options) {
+// Holding an event stands for another phase, but it also stretches a pulse or a period, which hardware does not. A race
+// has a fix, or a narrow window. A check that has only noticed the delay goes on failing on one side of its schedule.
+bool noticesOnlyDelay(const Finding& finding, const CampaignOptions& options, WatchedTrial& trial) {
   const bool judgesTime =
       finding.failure.kind == "protocol" || (finding.failure.kind == "specification" && finding.test.isTest());
-  return judgesTime && options.level == Level::Shifted && finding.test.level == Level::Shifted &&
-         entriesOf(options.given) == 0 && finding.story.ignoresPlace;
+  if (!judgesTime || options.level != Level::Shifted || finding.test.level != Level::Shifted ||
+      entriesOf(options.given) > 0 || !finding.story.lacksFix)
+    return false;
+  const auto failsShiftedBy = [&](i64 cycles) {
+    TestCase test = finding.test;
+    for (MoteSetup& mote : test.motes) {
+      for (ScheduleEntry& entry : mote.schedule)
+        entry.time = static_cast<Cycle>(std::max<i64>(static_cast<i64>(entry.time) + cycles, 0));
+    }
+    return trial.reproduce(test, finding.watch, finding.failure.symptom).has_value();
+  };
+  return std::ranges::all_of(std::array{61, 241, 487}, failsShiftedBy) ||
+         std::ranges::all_of(std::array{-61, -241, -487}, failsShiftedBy);
 }
 
 std::string doubtAboutDelay(const Finding& finding) {
@@ -60,10 +71,8 @@ std::string doubtAboutDelay(const Finding& finding) {
   for (const MoteSetup& mote : finding.test.motes) {
     for (const ScheduleEntry& entry : mote.schedule) vectors.emplace(mote.chip().vectors[entry.vector].name);
   }
-  return fmt::format(
-      "a check measures time, and so was not judged under other schedules: if {} is held back, then wherever it "
-      "strikes, {}",
-      fmt::join(vectors, " or "), finding.failure.summary);
+  return fmt::format("a check measures time, and so was not judged under other schedules: if {} is held back, {}",
+                     fmt::join(vectors, " or "), finding.failure.summary);
 }
 
 Watch watchFor(const TestCase& test, Watch watch, Symptom symptom) {
@@ -207,15 +216,15 @@ std::optional<std::size_t> Findings::add(const BatchResult::Failing& failing,
       const CancellationScope scope(stopShrinking);
       const CaseFile stored = caseFileOf(*finding, options_.golden, options_.scheduler.text());
       finding->story = fullStory(stored, finding->failure, options_.engine);
+      if (noticesOnlyDelay(*finding, options_, *trial_)) {
+        delayDoubts_.emplace(finding->story.cause, doubtAboutDelay(*finding));
+        return std::nullopt;
+      }
     }
   } catch (const Cancelled&) {
     if (!finding && failing.failure.symptom.severity != Severity::Failure) return std::nullopt;
     if (!finding) finding = unexamined(failing);
     finding->isShrunk = false;
-  }
-  if (noticesOnlyDelay(*finding, options_)) {
-    delayDoubts_.emplace(finding->story.cause, doubtAboutDelay(*finding));
-    return std::nullopt;
   }
   finding->run = failing.run;
   tellAnswers(finding->story, finding->test, options_);

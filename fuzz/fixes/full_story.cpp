@@ -65,7 +65,6 @@ Story fullStory(const CaseFile& stored, const Failure& failure, Engine engine) t
   story.fix = std::move(outcome.fix);
   story.unprovenFix = std::move(outcome.unproven);
   story.lacksFix = !story.fix;
-  story.ignoresPlace = !story.fix && !story.unprovenFix && outcome.strikes.empty();
   // Any other failure is its own harm.
   const RaceKind race = failure.symptom.race;
   if (!outcome.repair || race == RaceKind::None || race == RaceKind::Hang) return story;

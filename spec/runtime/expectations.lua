@@ -93,6 +93,7 @@ end
 ---@param port integer?
 ---@return string
 function expectations.read_uart(port)
+  tasks.catch_up()
   last_taken[run.node] = native.take_unread(run.node, port_of(port))
   return last_taken[run.node]
 end

@@ -162,6 +162,7 @@ end
 ---@param count integer?
 ---@return string
 function mediators.read_eeprom(address, count)
+  tasks.catch_up()
   return native.read_eeprom(run.node, base.integer(address, "the address"), base.integer(count or 1, "the count"))
 end
 

@@ -1,6 +1,7 @@
 -- `var`, `reg`, `pin`, `led`, `enum` and `part`.
 local base = require("base")
 local names = require("names")
+local tasks = require("tasks")
 local values = require("values")
 local watchers = require("watchers")
 
@@ -11,9 +12,11 @@ local motes = {
 
 local kLongestText = 256
 
-local function demand_a_run()
+---@param is_input boolean?
+local function demand_a_run(is_input)
   if motes.is_forgiving and (run.is_loading or run.mote_count == 0) then error(setmetatable({}, names.Absent)) end
   if run.is_loading then base.mistake("the firmware does not run yet; read it inside a function") end
+  if not is_input then tasks.catch_up() end
 end
 
 ---@param node integer
@@ -85,7 +88,7 @@ function motes.part(name)
     local value = native.read_part(node, name, key)
     return type(value) == "number" and math.tointeger(value) or value
   end, function(key, value)
-    demand_a_run()
+    demand_a_run(true)
     local text = tostring(math.type(value) and math.tointeger(value) or value)
     native.set_part(node, name, key, text)
     native.deed(("the specification sets %s %s=%s"):format(name, key, text))

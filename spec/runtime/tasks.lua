@@ -5,14 +5,17 @@ local run = base.run
 local tasks = {
   timing = {}, ---@type table<string, any> boot, step and patience in cycles, and overlap
   waiting = 0, -- tasks that have begun and not ended
+  eager_thread = nil, ---@type thread? A test's.
 }
 
 ---@class Timer
 ---@field time integer
 ---@field work function
 ---@field held integer? The cycles of holds that are accounted for.
+---@field is_eager boolean? A hold that still lasts does not put it off.
 
 local timers = {} ---@type Timer[] The earliest last.
+local owed_until = 0 -- where the eager thread's last wait would have ended
 local alarm = nil ---@type integer?
 local threads = setmetatable({}, { [weakness_key] = "k" }) ---@type table<thread, boolean>
 
@@ -46,7 +49,10 @@ function tasks.ring()
   while #timers > 0 and timers[#timers].time <= run.now do
     local timer = table.remove(timers)
     local held = timer.held and base.native.held_cycles("to their end")
-    if held and held > timer.held then
+    if timer.is_eager and held > base.native.held_cycles() then
+      owed_until = timer.time + held - timer.held
+      timer.work()
+    elseif held and held > timer.held then
       timer.time, timer.held = timer.time + held - timer.held, held
       arm(timer)
     else
@@ -116,8 +122,17 @@ end
 function tasks.wait_until(time)
   if time <= run.now and tasks.may_wait() then return time end
   local timer
-  tasks.suspend("wait", function(go_on) timer = tasks.deadline(time, go_on) end)
+  tasks.suspend("wait", function(go_on)
+    timer = tasks.deadline(time, go_on)
+    timer.is_eager = coroutine.running() == tasks.eager_thread
+  end)
   return timer.time
+end
+
+-- If a test's inputs waited for a held event, that could never strike what they set going. So only its looks wait.
+function tasks.catch_up()
+  if owed_until <= run.now or coroutine.running() ~= tasks.eager_thread or not coroutine.isyieldable() then return end
+  tasks.suspend("wait", function(go_on) tasks.deadline(owed_until, go_on) end)
 end
 
 -- Something that tasks can wait for.

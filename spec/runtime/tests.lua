@@ -78,6 +78,7 @@ end
 ---@param test Test
 local function perform(test)
   test.thread = coroutine.running()
+  tasks.eager_thread = test.thread
   tests.await_main(0)
   test.work(model.view)
   reactions.await_those_owed()

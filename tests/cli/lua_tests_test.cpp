@@ -133,6 +133,19 @@ TEST_CASE("a check that only notices a held event gives a doubt, and no failure"
   checkOutput(withSpecification(search, test), 0, {"a check measures time", "TIMER1_COMPA", "spec.lua:2"});
 }
 
+TEST_CASE("a tick is held until a test's input has set the code going") {
+  const std::string firmware = elfFor("atmega328p", R"(
+    volatile uint8_t go, data;
+    ISR(TIMER0_OVF_vect) { if (go) PORTB = data; go = 0; }
+    int main(void) {
+      UBRR0 = 8; UCSR0B = _BV(RXEN0); DDRB = 1; TCCR0B = 3; TIMSK0 = 1; sei();
+      for (;;) { loop_until_bit_is_set(UCSR0A, RXC0); const uint8_t byte = UDR0; go = 1; data = byte; }
+    })");
+  const std::string test = R"(test("on", function() send_uart({1}) wait("3ms") check(pin.PB0) end))";
+  checkOutput(withSpecification({"test", firmware}, test), 0, {"1 passed"});
+  checkOutput(withSpecification({"fuzz", firmware, "--runs", "300", "--out", scratch("out")}, test), 1, {"TIMER0_OVF"});
+}
+
 TEST_CASE("the search makes up no input for tests, and correct firmware passes them") {
   const std::filesystem::path out = scratch("out");
   const Outcome search = withSpecification(onConsole("fuzz", {"--runs", "600", "--out", out}), R"(
