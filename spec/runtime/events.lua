@@ -87,17 +87,23 @@ kinds["return"] = function(name)
   return install, (name:gsub("%$", "__")), calls.holders(name)
 end
 
+---@param removers function[]
+---@return function
+local function remover_of_all(removers)
+  return function()
+    for _, remove in ipairs(removers) do
+      remove()
+    end
+  end
+end
+
 function kinds.line(line)
   local function install(node, handler)
     local removers = {}
     for index, pc in ipairs(names.find(node, "line", line)) do
       removers[index] = calls.at(node, pc, function() handler({ node = node, time = run.now }) end)
     end
-    return function()
-      for _, remove in ipairs(removers) do
-        remove()
-      end
-    end
+    return remover_of_all(removers)
   end
   return install, line, names.holders("line", line)
 end
@@ -137,11 +143,7 @@ local function wide_register(name, halves)
     for index, half in ipairs(halves) do
       removers[index] = from_emulator("register " .. half)(node, changed)
     end
-    return function()
-      for _, remove in ipairs(removers) do
-        remove()
-      end
-    end
+    return remover_of_all(removers)
   end
 end
 
