@@ -20,20 +20,28 @@ if(NOT MICAFUZZ_BENCHMARKS)
   return()
 endif()
 
-# QEMU has no ATmega128, and no Timer2 for `ticks`. The run with no work measures its start-up.
-foreach(name ${computing})
-  micafuzz_avr_program(${name}-1280 MCU atmega1280 SOURCES workloads/${name}.c DEPENDS workloads/report.h OPTIONS -DSCALE=5)
-endforeach()
-micafuzz_avr_program(nothing-1280 MCU atmega1280 SOURCES workloads/nothing.c DEPENDS workloads/report.h)
-
 find_package(benchmark REQUIRED)
-add_executable(micafuzz-bench main.cpp contenders.cpp contest.cpp qemu.cpp targets.cpp tinyos.cpp)
+add_executable(micafuzz-bench applications.cpp campaigns.cpp contenders.cpp contest.cpp main.cpp memory.cpp qemu.cpp
+               ratios.cpp table.cpp tinyos.cpp workloads.cpp)
 target_link_libraries(micafuzz-bench PRIVATE micafuzz-bench-commands micafuzz-fuzz benchmark::benchmark)
-target_compile_definitions(micafuzz-bench PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}")
-add_dependencies(micafuzz-bench micafuzz firmware avr-ticks avr-nothing-1280)
+target_compile_definitions(micafuzz-bench PRIVATE BUILD_FOLDER="${PROJECT_BINARY_DIR}" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_dependencies(micafuzz-bench micafuzz firmware avr-ticks)
 foreach(name ${computing})
-  add_dependencies(micafuzz-bench avr-${name} avr-${name}-1280)
+  add_dependencies(micafuzz-bench avr-${name})
 endforeach()
+
+# The chips that QEMU has. It lacks the timer for `ticks`, and the run with no work measures its start-up.
+foreach(chip atmega328p atmega1280 atmega2560)
+  foreach(name ${computing} nothing)
+    micafuzz_avr_program(${name}-${chip} MCU ${chip} SOURCES workloads/${name}.c DEPENDS workloads/report.h
+                         OPTIONS -DSCALE=5)
+    add_dependencies(micafuzz-bench avr-${name}-${chip})
+  endforeach()
+endforeach()
+
+add_subdirectory(sketches)
+add_dependencies(micafuzz-bench bench-sketches)
+add_subdirectory(large_image EXCLUDE_FROM_ALL)  # slow to compile
 
 pkg_check_modules(simavr IMPORTED_TARGET simavr)
 if(simavr_FOUND)

@@ -2,14 +2,18 @@
 
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
+
 namespace micafuzz::bench {
 
 void Contest::enter(const std::string& work, const std::string& contender, const Attempt& attempt, int times) {
+  if (std::ranges::find(works_, work) == works_.end()) works_.push_back(work);
   const auto measure = [=, this](benchmark::State& state) {
     while (state.KeepRunning()) try {
         const std::optional<Result> result = attempt();
         if (!result) return state.SkipWithError("not at hand");
         state.SetIterationTime(result->seconds);
+        state.SetLabel(result->remark);
         Result& kept = best_.try_emplace({work, contender}, *result).first->second;
         if (result->seconds < kept.seconds) kept = *result;
         // Peers count cycles differently or not at all, so every figure uses our count.
@@ -24,6 +28,12 @@ void Contest::enter(const std::string& work, const std::string& contender, const
       ->UseManualTime()
       ->Iterations(times)
       ->Unit(benchmark::kMillisecond);
+}
+
+std::vector<std::string> Contest::worksIn(const std::string& group) const {
+  std::vector<std::string> works = works_;
+  std::erase_if(works, [&](const std::string& work) { return !work.starts_with(group + "/"); });
+  return works;
 }
 
 const Result* Contest::best(const std::string& work, const std::string& contender) const {

@@ -3,15 +3,11 @@
 
 #include <functional>
 #include <map>
+#include <vector>
 
 #include "bench/contenders.h"
 
 namespace micafuzz::bench {
-
-// In simulated seconds.
-constexpr std::array<std::pair<const char*, unsigned>, 4> kLoneMotes{
-    {{"CntToRfm", 600}, {"Surge", 600}, {"RadioSenseToLeds_mica2", 600}, {"Oscilloscope", 6000}}};
-constexpr unsigned kNetworkSeconds = 60;
 
 class Contest {
  public:
@@ -20,19 +16,16 @@ class Contest {
 
   void enter(const std::string& work, const std::string& contender, const Attempt& attempt, int times = 3);
 
+  // Those named GROUP/NAME, in the order of entry, whether they have run or not.
+  std::vector<std::string> worksIn(const std::string& group) const;
   // Null if it has not run.
   const Result* best(const std::string& work, const std::string& contender) const;
   bool sawWrongResult() const { return wrongResult_; }
 
  private:
+  std::vector<std::string> works_;
   std::map<std::pair<std::string, std::string>, Result> best_;
   bool wrongResult_ = false;
 };
-
-// The real TinyOS binaries, alone, in networks and under the fuzzer, beside Avrora.
-void enterTinyOs(Contest& contest);
-
-// Prints each ratio beside its target, and writes them to a file for ratios.gnuplot.
-void reportTargets(const Contest& contest);
 
 }  // namespace micafuzz::bench

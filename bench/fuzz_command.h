@@ -1,6 +1,7 @@
 // Runs `micafuzz fuzz` as a user does, so that any build of it can be measured.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -13,12 +14,22 @@ struct ReportedFailure {
   std::string summary;
 };
 
+struct ReportedCampaign {
+  std::vector<ReportedFailure> failures;
+  std::uint64_t runs;
+  double cpuSeconds;  // of the whole process
+};
+
 struct FuzzCommand {
   std::string executable;
   std::vector<std::string> options;
+  std::vector<std::string> launcher{};  // words before the executable
 
   // A new campaign on one core, in the folder `out`. Throws if the command gives no verdict.
-  std::vector<ReportedFailure> run(const std::filesystem::path& firmware, const std::filesystem::path& out) const;
+  ReportedCampaign measure(const std::filesystem::path& firmware, const std::filesystem::path& out) const;
+  std::vector<ReportedFailure> run(const std::filesystem::path& firmware, const std::filesystem::path& out) const {
+    return measure(firmware, out).failures;
+  }
 };
 
 }  // namespace micafuzz::bench

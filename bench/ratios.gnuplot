@@ -1,10 +1,10 @@
 # Draws build/bench/ratios.txt, whose rows are a peer, a piece of work and a ratio.
-set terminal svg size 900,380 font "sans,12" background "white"
+set terminal svg size 1400,440 font "sans,12" background "white"
 set output "build/bench/ratios.svg"
 set title "How many times as fast as each peer"
 set logscale y
-set yrange [0.5:200]
-set ytics (1, 2, 5, 10, 20, 50, 100)
+set yrange [0.5:1000]
+set ytics (1, 2, 5, 10, 20, 50, 100, 200, 500)
 set xtics rotate by -45 noenhanced nomirror scale 0
 set grid ytics
 set key top left horizontal

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "bench/contest.h"
+#include "bench/entries.h"
 #include "bench/process.h"
 #include "fuzz/campaign/campaign.h"
 #include "oracle/watched_trial.h"
@@ -18,8 +18,9 @@ using Words = std::vector<std::string>;
 
 constexpr Cycle kStaggerCycles = 120'000;
 constexpr u64 kSchedules = 20'000;
+constexpr unsigned kCrowdSeconds = 5;  // all have booted within two
 
-std::string binary(const std::string& name) { return fmt::format("{}/{}.elf", std::getenv("MICAFUZZ_TINYOS"), name); }
+std::string binary(const std::string& name) { return elfIn("MICAFUZZ_TINYOS", name).value_or(""); }
 
 ProcessRun runToTheEnd(const Words& words) {
   const std::optional<ProcessRun> run = runProcess(words);
@@ -29,7 +30,7 @@ ProcessRun runToTheEnd(const Words& words) {
 
 // The whole command: start-up, loading and the log are included.
 Result runCommand(const std::string& name, unsigned seconds, unsigned motes, const Words& more) {
-  Words words{std::string(BUILD_FOLDER) + "/micafuzz", "run", binary(name), "--time", fmt::format("{}s", seconds)};
+  Words words{builtMicafuzz(), "run", binary(name), "--time", fmt::format("{}s", seconds)};
   if (motes > 1) words.insert(words.end(), {"--motes", std::to_string(motes)});
   words.insert(words.end(), more.begin(), more.end());
   const ProcessRun run = runToTheEnd(words);
@@ -72,6 +73,9 @@ Result runGrid(unsigned motes) {
   grid.close();
   return runCommand("Surge", kNetworkSeconds, motes, {"--topology", path, "--boot-spread", "1s"});
 }
+
+// Without a topology, all hear all.
+Result runCrowd(unsigned motes) { return runCommand("Surge", kCrowdSeconds, motes, {"--boot-spread", "1s"}); }
 
 TestCase oscilloscopeFor(unsigned seconds) {
   TestCase test;
@@ -124,6 +128,8 @@ void enterTinyOs(Contest& contest) {
   contest.enter("Surge-25", "avrora", std::bind_front(simulateOnAvrora, "Surge", kNetworkSeconds, 25), 1);
   for (const unsigned motes : {100U, 1000U})
     contest.enter(fmt::format("Surge-{}", motes), "fast", std::bind_front(runGrid, motes), 1);
+  contest.enter("crowd/100", "fast", std::bind_front(runCrowd, 100));
+  contest.enter("crowd/1000", "fast", std::bind_front(runCrowd, 1000), 1);
 
   contest.enter("schedule", "one-job", std::bind_front(fuzzWith, 1));
   contest.enter("schedule", "two-jobs", std::bind_front(fuzzWith, 2));
