@@ -6,7 +6,7 @@ add_custom_command(
   VERBATIM)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/chip_texts.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp chips/*.cpp image/*.cpp image/dwarf/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp chips/*.cpp image/*.cpp image/dwarf/*.cpp waits/*.cpp)
 micafuzz_room(core-avr ${sources} ${CMAKE_CURRENT_BINARY_DIR}/chip_texts.cpp)
 target_link_libraries(micafuzz-core-avr PUBLIC fmt::fmt Boost::headers PRIVATE PkgConfig::libelf ${LIBIBERTY})
 

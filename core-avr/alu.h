@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include "core-avr/instruction.h"
 
@@ -74,5 +75,52 @@ struct Alu {
     return shifted;
   }
 };
+
+// For an instruction that only computes.
+constexpr void compute(const Instruction& instruction, u8* registers, std::array<u8, 8>& flags) {
+  Alu alu{flags};
+  u8& d = registers[instruction.d];
+  const u32& k = instruction.k;
+  const u8& b = instruction.b;
+  const auto r = [&] { return instruction.immediate ? low(k) : registers[instruction.r]; };
+  const auto withSign = [](u8 value) -> int { return static_cast<i8>(value); };
+  const auto pair = [&](unsigned first) { return word(registers[first + 1], registers[first]); };
+  const auto setPair = [&](unsigned first, u16 value) {
+    registers[first] = low(value);
+    registers[first + 1] = high(value);
+  };
+  switch (instruction.op) {
+    case Op::Add: d = alu.add(d, r(), 0); break;
+    case Op::Adc: d = alu.add(d, r(), flags[C]); break;
+    case Op::Sub: d = alu.subtract(d, r()); break;
+    case Op::Sbc: d = alu.subtractWithCarry(d, r()); break;
+    case Op::Cp: alu.subtract(d, r()); break;
+    case Op::Cpc: alu.subtractWithCarry(d, r()); break;
+    case Op::And: d = alu.logic(d & r()); break;
+    case Op::Or: d = alu.logic(d | r()); break;
+    case Op::Eor: d = alu.logic(d ^ r()); break;
+    case Op::Com: d = alu.complement(d); break;
+    case Op::Neg: d = alu.subtract(0, d); break;
+    case Op::Swap: d = std::rotl(d, 4); break;
+    case Op::Inc: d = alu.result(low(d + 1), d == 0x7F); break;
+    case Op::Dec: d = alu.result(low(d - 1), d == 0x80); break;
+    case Op::Asr: d = alu.shiftRight(d, bit(d, 7)); break;
+    case Op::Lsr: d = alu.shiftRight(d, false); break;
+    case Op::Ror: d = alu.shiftRight(d, flags[C] != 0); break;
+    case Op::Adiw: setPair(instruction.d, alu.addToWord(pair(instruction.d), low(k))); break;
+    case Op::Sbiw: setPair(instruction.d, alu.addToWord(pair(instruction.d), -low(k))); break;
+    case Op::Mul: setPair(0, alu.product(d * r(), false)); break;
+    case Op::Muls: setPair(0, alu.product(withSign(d) * withSign(r()), false)); break;
+    case Op::Mulsu: setPair(0, alu.product(withSign(d) * r(), false)); break;
+    case Op::Fmul: setPair(0, alu.product(d * r(), true)); break;
+    case Op::Fmuls: setPair(0, alu.product(withSign(d) * withSign(r()), true)); break;
+    case Op::Fmulsu: setPair(0, alu.product(withSign(d) * r(), true)); break;
+    case Op::Bst: flags[T] = bit(d, b); break;
+    case Op::Bld: setBits(d, 1U << b, flags[T] != 0); break;
+    case Op::Mov: d = r(); break;
+    case Op::Movw: setPair(instruction.d, pair(instruction.r)); break;
+    default: __builtin_unreachable();
+  }
+}
 
 }  // namespace micafuzz

@@ -4,6 +4,18 @@
 
 namespace micafuzz {
 
+// What reads of a computed register will give, for as long as nothing is written and no deadline comes.
+struct Outlook {
+  Cycle until = 0;  // it holds for reads before then
+  u16 value = 0;
+  // A counter goes up by one then, and again after each 2^countShift cycles.
+  Cycle nextCount = kNever;
+  u8 countShift = 0;
+
+  bool counts() const { return nextCount != kNever; }
+  u16 valueAt(Cycle time) const { return low16(time < nextCount ? value : value + 1 + ((time - nextCount) >> countShift)); }
+};
+
 // What the CPU asks of the devices. They answer through CpuState's deadline and requests.
 class Bus {
  public:
@@ -16,6 +28,9 @@ class Bus {
   virtual u8 read(u16 address, Cycle time) = 0;
   // It is left out where it would do nothing to a latch.
   virtual void write(u16 address, u8 value, Cycle time) = 0;
+
+  // From the CPU's time on. There is one only if leaving a read out makes no difference once a later one is made.
+  virtual Outlook foresee(u16 /*address*/) const { return {}; }
 
   // No event is due.
   virtual void acknowledge(Vector vector) = 0;

@@ -15,12 +15,11 @@ class Translator {};
 Cpu::Cpu(CpuState& state, const Program& program, Bus& bus, CpuOptions options)
     : state_(state),
       bus_(bus),
-
       interpreter_(state, program, bus, probes_) {
   if (options.countBranches) probes_.branches.resize(program.branchCount());
 #ifdef MICAFUZZ_TRANSLATOR
   if (options.engine == Engine::Fast) {
-    translator_ = std::make_unique<Translator>(state, program, bus, interpreter_, probes_.branches);
+    translator_ = std::make_unique<Translator>(state, program, bus, interpreter_, probes_);
   }
 #endif
 }

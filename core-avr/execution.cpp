@@ -1,6 +1,5 @@
 // What each instruction does. Anything beyond the registers and plain SRAM goes through interpreter.cpp.
 #include <algorithm>
-#include <bit>
 
 #include "core-avr/alu.h"
 #include "core-avr/interpreter.h"
@@ -43,8 +42,6 @@ class Interpreter::Stretch {
  private:
   template <class T>
   using Own = std::conditional_t<kIsObserved, T&, T>;
-
-  static constexpr int withSign(u8 value) { return static_cast<i8>(value); }
 
   void spend(unsigned cycles) { now_ += kIsObserved ? cpu_.cycles(cycles) : cycles; }
 
@@ -177,48 +174,17 @@ class Interpreter::Stretch {
 // The PC and the time are already past the instruction.
 template <bool kIsObserved>
 inline void Interpreter::Stretch<kIsObserved>::execute(const Instruction& instruction) {
-  Alu alu{cpu_.flags};
+  if (instruction.onlyComputes()) return compute(instruction, cpu_.data.data(), cpu_.flags);
   auto& flags = cpu_.flags;
   u8& d = cpu_.data[instruction.d];
-  const auto r = [&] { return instruction.immediate ? low(instruction.k) : cpu_.data[instruction.r]; };
   const u32& k = instruction.k;
   const u8& b = instruction.b;
   switch (instruction.op) {
-    case Op::Add: d = alu.add(d, r(), 0); break;
-    case Op::Adc: d = alu.add(d, r(), flags[C]); break;
-    case Op::Sub: d = alu.subtract(d, r()); break;
-    case Op::Sbc: d = alu.subtractWithCarry(d, r()); break;
-    case Op::Cp: alu.subtract(d, r()); break;
-    case Op::Cpc: alu.subtractWithCarry(d, r()); break;
-    case Op::And: d = alu.logic(d & r()); break;
-    case Op::Or: d = alu.logic(d | r()); break;
-    case Op::Eor: d = alu.logic(d ^ r()); break;
-    case Op::Com: d = alu.complement(d); break;
-    case Op::Neg: d = alu.subtract(0, d); break;
-    case Op::Swap: d = std::rotl(d, 4); break;
-    case Op::Inc: d = alu.result(low(d + 1), d == 0x7F); break;
-    case Op::Dec: d = alu.result(low(d - 1), d == 0x80); break;
-    case Op::Asr: d = alu.shiftRight(d, bit(d, 7)); break;
-    case Op::Lsr: d = alu.shiftRight(d, false); break;
-    case Op::Ror: d = alu.shiftRight(d, flags[C] != 0); break;
-    case Op::Adiw: cpu_.setPair(instruction.d, alu.addToWord(cpu_.pair(instruction.d), low(k))); break;
-    case Op::Sbiw: cpu_.setPair(instruction.d, alu.addToWord(cpu_.pair(instruction.d), -low(k))); break;
-    case Op::Mul: cpu_.setPair(0, alu.product(d * r(), false)); break;
-    case Op::Muls: cpu_.setPair(0, alu.product(withSign(d) * withSign(r()), false)); break;
-    case Op::Mulsu: cpu_.setPair(0, alu.product(withSign(d) * r(), false)); break;
-    case Op::Fmul: cpu_.setPair(0, alu.product(d * r(), true)); break;
-    case Op::Fmuls: cpu_.setPair(0, alu.product(withSign(d) * withSign(r()), true)); break;
-    case Op::Fmulsu: cpu_.setPair(0, alu.product(withSign(d) * r(), true)); break;
-
     case Op::Bset: b == I ? enableInterrupts() : static_cast<void>(flags[b] = 1); break;
     case Op::Bclr: flags[b] = 0; break;
-    case Op::Bst: flags[T] = bit(d, b); break;
-    case Op::Bld: setBits(d, 1U << b, flags[T] != 0); break;
     case Op::Sbi: store(low16(k), low((load(low16(k)) & instruction.r) | 1 << b)); break;
     case Op::Cbi: store(low16(k), low(load(low16(k)) & instruction.r & ~(1 << b))); break;
 
-    case Op::Mov: d = r(); break;
-    case Op::Movw: cpu_.setPair(instruction.d, cpu_.pair(instruction.r)); break;
     case Op::Load: d = load(low16(k)); break;
     case Op::Store: store(low16(k), d, instruction.resizesFrame); break;
     case Op::LoadIndirect: d = load(indirectAddress(instruction)); break;
@@ -244,7 +210,7 @@ inline void Interpreter::Stretch<kIsObserved>::execute(const Instruction& instru
       break;
     case Op::Brbs: branch(instruction, flags[b] != 0); break;
     case Op::Brbc: branch(instruction, flags[b] == 0); break;
-    case Op::Cpse: branch(instruction, d == r()); break;
+    case Op::Cpse: branch(instruction, d == cpu_.data[instruction.r]); break;
     case Op::Sbrc: branch(instruction, !bit(d, b)); break;
     case Op::Sbrs: branch(instruction, bit(d, b)); break;
     case Op::Sbic: branch(instruction, !bit(load(instruction.r), b)); break;

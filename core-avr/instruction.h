@@ -11,7 +11,7 @@ namespace micafuzz {
 // clang-format off
 enum class Op : u8 {
   Add, Adc, Sub, Sbc, Cp, Cpc, And, Or, Eor, Mov, Movw, Com, Neg, Swap, Inc, Dec, Asr, Lsr, Ror, Adiw, Sbiw,
-  Mul, Muls, Mulsu, Fmul, Fmuls, Fmulsu, Bset, Bclr, Bst, Bld,
+  Mul, Muls, Mulsu, Fmul, Fmuls, Fmulsu, Bst, Bld, Bset, Bclr,
   Load, Store, LoadIndirect, StoreIndirect, Lpm, Elpm, Spm, Push, Pop, Sbi, Cbi,
   Jump, Call, Ijmp, Icall, Ret, Reti,
   Brbs, Brbc, Cpse, Sbrc, Sbrs, Sbic, Sbis,
@@ -62,6 +62,8 @@ struct Instruction {
   u16 branchIndex = 0;
 
   constexpr u16 address() const { return low16(k); }
+  // It touches nothing but working registers, and flags other than I.
+  constexpr bool onlyComputes() const { return op <= Op::Bld; }
   constexpr bool isConditional() const { return takenCycles != 0; }
   constexpr bool hasPointer() const { return op == Op::LoadIndirect || op == Op::StoreIndirect; }
   constexpr bool isExecutable() const { return op < Op::Illegal; }

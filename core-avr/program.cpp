@@ -1,6 +1,7 @@
 #include "core-avr/program.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "core-avr/runtime_idioms.h"
@@ -13,19 +14,43 @@ Program::Program(const Image& image, Fuses fuses)
       isCode_(image.isCode),
       givenStaticEnd_(image.staticEnd),
       flash_(image.flash),
-      code_(image.isCode.size()),
-      words_(static_cast<u32>(code_.size())) {
+      words_(static_cast<u32>(isCode_.size())) {
+  decodeAll();
+  for (const auto& [landmark, name] : std::map<Landmark, std::string_view>{
+           {Landmark::Exit, "_exit"}, {Landmark::Abort, "abort"}, {Landmark::Assert, "__assert"}}) {
+    if (const Symbol* symbol = image.symbols.code(name)) namedLandmarks_[landmark] = symbol->address / 2;
+  }
+  analyse();
+}
+
+// A campaign or a network makes many programs in a row of the same code, although their data may differ.
+void Program::decodeAll() {
+  struct Decoded {
+    const ChipDescription* chip = nullptr;
+    std::vector<bool> isCode;
+    Bytes words;
+    std::vector<Instruction> code;
+    std::vector<CodeAddress> branches;
+  };
+  static std::mutex mutex;
+  static Decoded last;
+  // An instruction depends on the word after it, which at the end of flash is the first.
+  const auto codeWords = static_cast<std::size_t>(isCode_.rend() - std::find(isCode_.rbegin(), isCode_.rend(), true));
+  Bytes words(flash_.begin(), flash_.begin() + static_cast<std::ptrdiff_t>(std::min(2 * codeWords + 2, flash_.size())));
+  const std::scoped_lock lock(mutex);
+  if (last.chip == chip_ && last.words == words && last.isCode == isCode_) {
+    code_ = last.code;
+    branches_ = last.branches;
+    return;
+  }
+  code_.resize(words_);
   for (u32 pc = 0; pc < words_; ++pc) {
     decodeWord(pc);
     if (!code_[pc].isConditional()) continue;
     code_[pc].branchIndex = low16(branches_.size());
     branches_.push_back(pc);
   }
-  for (const auto& [landmark, name] : std::map<Landmark, std::string_view>{
-           {Landmark::Exit, "_exit"}, {Landmark::Abort, "abort"}, {Landmark::Assert, "__assert"}}) {
-    if (const Symbol* symbol = image.symbols.code(name)) namedLandmarks_[landmark] = symbol->address / 2;
-  }
-  analyse();
+  last = {chip_, isCode_, std::move(words), code_, branches_};
 }
 
 bool Program::isCode(CodeAddress pc) const {

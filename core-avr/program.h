@@ -65,6 +65,7 @@ class Program {
 
   bool isRewritten(CodeAddress pc) const { return rewritten_.contains(low16(2 * pc / chip_->flashPageBytes)); }
   bool isCode(CodeAddress pc) const;
+  void decodeAll();
   void decodeWord(CodeAddress pc);
   void load(u16 number, const FlashPage& contents);
   void analyse();

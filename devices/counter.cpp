@@ -60,6 +60,8 @@ u16 Counter::top() const {
 
 u32 Counter::period() const { return waveform.isDualSlope() ? 2U * std::max<u32>(top(), 1) : top() + 1U; }
 
+u32 Counter::ticksGoingUp() const { return countingDown ? 0 : (TCNT <= top() ? top() : waveform.max) - u32{TCNT}; }
+
 // How far the counter can move before a tick does more than count.
 u32 Counter::quietTicks() const {
   if (compareBlocked) return 0;
@@ -131,7 +133,8 @@ Counter::EventSet Counter::tick() {
 
 // Most timers do, and then each event is a subtraction away.
 bool Counter::goesRoundPlainly() const {
-  return waveform.kind == Kind::Plain && !usesPins() && !compareBlocked && TCNT <= top();
+  const bool hasOneRound = waveform.kind == Kind::Plain || (waveform.kind == Kind::FastPwm && OCR == bufferedOCR);
+  return hasOneRound && !usesPins() && !compareBlocked && TCNT <= top();
 }
 
 // With the ticks until it comes.
@@ -141,10 +144,15 @@ bool Counter::goesRoundPlainly() const {
   for (unsigned channel = 0; channel < waveform.channels; ++channel) {
     if (OCR[channel] <= last) visit(1U << channel, leaving(OCR[channel]));
   }
-  visit((last == waveform.max ? 1U << Overflow : 0) | (waveform.top == Top::ICR ? 1U << Capture : 0), leaving(last));
+  const bool overflows = last == waveform.max || waveform.kind == Kind::FastPwm;
+  visit((overflows ? 1U << Overflow : 0) | (waveform.top == Top::ICR ? 1U << Capture : 0), leaving(last));
 }
 
 Counter::EventSet Counter::advance(u64 ticks) {
+  if (ticks <= quietTicks()) {
+    skip(static_cast<u32>(ticks));
+    return 0;
+  }
   EventSet events = 0;
   if (goesRoundPlainly()) {
     forEachEventInRound([&](EventSet event, u32 distance) { events |= distance <= ticks ? event : 0; });

@@ -56,6 +56,8 @@ struct Counter {
   void writeOCR(unsigned channel, u16 value);
   u16 readOCR(unsigned channel) const;
   u32 period() const;
+  // For so many ticks, each adds one to TCNT.
+  u32 ticksGoingUp() const;
 
   bool usesPins() const { return (COM[0] | COM[1] | COM[2]) != 0; }
   bool drivesPin(unsigned channel) const;

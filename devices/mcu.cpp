@@ -21,6 +21,9 @@ void Mcu::watch(const std::vector<u16>& addresses) {
   for (const u16 address : addresses) {
     if (std::ranges::count(watched_, address, &Watched::address) == 0) watched_.push_back({address, chip_[address]});
   }
+  watchesMoreThanOutputs_ = !std::ranges::all_of(watched_, [&](const Watched& each) {
+    return chip_.description.isIo(each.address) && chip_.description.registers[each.address].role == RegisterInfo::Role::Outputs;
+  });
 }
 
 // Requests are derived afresh after anything has happened; there is no queue to go stale.
@@ -34,6 +37,10 @@ void Mcu::settle() {
 
 [[gnu::noinline]] void Mcu::tellObservers() {
   for (const auto& observer : onSettled) observer(chip_.now);
+  tellWatchers();
+}
+
+[[gnu::noinline]] void Mcu::tellWatchers() {
   for (Watched& each : watched_) {
     if (each.value == chip_[each.address]) continue;
     each.value = chip_[each.address];
@@ -128,6 +135,7 @@ void Mcu::write(u16 address, u8 value, Cycle time) {
       layout_.usi.USICR != 0 || (info.role == RegisterInfo::Role::Directions && layout_.clockPins[info.port] != 0);
   state_.ports.write(chip_, info, address, value);
   pinsMayHaveRaised_ ? followPortSetUp() : publishDeadline();
+  if (!watched_.empty()) tellWatchers();
 }
 
 [[gnu::noinline]] void Mcu::followPortSetUp() {

@@ -72,6 +72,7 @@ class Mcu final : public Bus, private Wiring {
   void catchUp(Cycle time) override;
   u8 read(u16 address, Cycle time) override;
   void write(u16 address, u8 value, Cycle time) override;
+  Outlook foresee(u16 address) const override;
   void acknowledge(Vector vector) override;
   bool sleep() override;
   void wake() override;
@@ -169,6 +170,7 @@ class Mcu final : public Bus, private Wiring {
   void publish(VectorSet raised);
   void publishDeadline();
   void tellObservers();
+  void tellWatchers();
   u8 readUnit(u16 address, Cycle time);
   void writeAfterCatchingUp(u16 address, u8 value, Cycle time);
   void writeSPDR(u8 value);
@@ -176,6 +178,10 @@ class Mcu final : public Bus, private Wiring {
   void followPortSetUp();
   void acknowledgeInFull(Vector vector);
   void writeToUnit(u16 address, u8 value);
+
+  // mcu_outlook.cpp
+  Outlook foreseePins(Port port) const;
+  Outlook foreseeTimerFlags(u16 address) const;
 
   // mcu_system.cpp
   void writeSystem(u16 address, u8 value);
@@ -224,6 +230,7 @@ class Mcu final : public Bus, private Wiring {
   Program& program_;
   Settings settings_;
   std::vector<Watched> watched_;
+  bool watchesMoreThanOutputs_ = false;  // PORTx changes only by a write to its port, and by a reset
   bool pinsMayHaveRaised_ = false;  // a flag, in the write in hand
 };
 
@@ -246,7 +253,7 @@ inline void Mcu::publish(VectorSet raised) {
 
 inline void Mcu::publishDeadline() {
   chip_.cpu.deadline = state_.chip.due.earliest();
-  if (!onSettled.empty() || !watched_.empty()) tellObservers();
+  if (!onSettled.empty() || watchesMoreThanOutputs_) tellObservers();
 }
 
 }  // namespace micafuzz

@@ -43,6 +43,7 @@ void Mcu::reset() {
   state_.brownedOut ? chip_.cpu.haltUntil(kNever) : leaveReset();
   followComparator();
   settle();
+  tellWatchers();
 }
 
 void Mcu::leaveReset() {

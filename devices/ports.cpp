@@ -55,7 +55,7 @@ u8 Ports::disabledInputs(const Chip& chip, Port port) {
 
 // "Reading the Pin Value": the synchroniser shows a change one cycle late.
 u8 Ports::readPIN(const Chip& chip, Port port) const {
-  const u8 levels = chip.now >= changedAt_[port] + chip.cycles(1) ? levels_[port] : earlierLevels_[port];
+  const u8 levels = hasSettled(chip, port) ? levels_[port] : earlierLevels_[port];
   return levels & ~disabledInputs(chip, port);
 }
 

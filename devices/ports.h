@@ -20,6 +20,8 @@ class Ports {
   // Those whose digital input is off read as 0.
   static u8 disabledInputs(const Chip& chip, Port port);
   u8 readPIN(const Chip& chip, Port port) const;
+  // The last change has passed the synchroniser.
+  bool hasSettled(const Chip& chip, Port port) const { return chip.now >= changedAt_[port] + chip.cycles(1); }
   void write(Chip& chip, const RegisterInfo& info, u16 address, u8 value);
   // What the external interrupts sense may have changed.
   void followInterruptControl(Chip& chip) const;

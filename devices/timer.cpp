@@ -39,7 +39,6 @@ void Timer::raise(Chip& chip, Counter::EventSet events) {
 void Timer::sync(Chip& chip) {
   const u64 edges = sourceEdgesAt(chip, chip.now);
   if (edges <= sourceEdges_) return;
-  const auto clocksAt = [&](u64 edge) { return (edge - prescalerOrigin_) >> prescalerShift_; };
   const u64 ticks = isCounting() ? clocksAt(edges) - clocksAt(sourceEdges_) : 0;
   sourceEdges_ = edges;
   if (ticks == 0) return;
@@ -60,9 +59,12 @@ void Timer::plan(Chip& chip) {
   const auto next = isCounting() && stoppedAt_ == kNever ? counter_.forecast(wanted) : std::nullopt;
   plannedEvents_ = next ? low(next->events) : 0;
   if (!next) return chip.cancel(timerSlot(number_));
-  const u64 clocks = ((sourceEdges_ - prescalerOrigin_) >> prescalerShift_) + next->ticks;
-  const u64 edge = prescalerOrigin_ + (clocks << prescalerShift_);
-  chip.dueAt(timerSlot(number_), lag_ + timeOfSourceEdge(chip, edge));
+  chip.dueAt(timerSlot(number_), timeOfTick(chip, next->ticks));
+}
+
+Cycle Timer::timeOfTick(const Chip& chip, u64 ticksSinceSync) const {
+  const u64 clocks = clocksAt(sourceEdges_) + ticksSinceSync;
+  return lag_ + timeOfSourceEdge(chip, prescalerOrigin_ + (clocks << prescalerShift_));
 }
 
 // While an asynchronous write waits to be latched, a read gives the old count.

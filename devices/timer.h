@@ -1,6 +1,7 @@
 // A timer's registers, clock source and prescaler, around its Counter.
 #pragma once
 
+#include "core-avr/bus.h"
 #include "devices/chip.h"
 #include "devices/counter.h"
 
@@ -12,6 +13,10 @@ class Timer {
 
   u8 read(Chip& chip, u16 address);
   void write(Chip& chip, u16 address, u8 value);
+
+  // From the CPU's time on. The second adds its flags in that register to what others have foreseen.
+  Outlook foresee(const Chip& chip, u16 address) const;
+  void foreseeFlags(const Chip& chip, u16 address, Outlook& outlook) const;
 
   // Brings the counter and its flags up to now.
   void sync(Chip& chip);
@@ -55,6 +60,10 @@ class Timer {
   bool isCounting() const;
   u64 sourceEdgesAt(const Chip& chip, Cycle time) const;
   Cycle timeOfSourceEdge(const Chip& chip, u64 edge) const;
+  u64 clocksAt(u64 edge) const { return (edge - prescalerOrigin_) >> prescalerShift_; }
+  Cycle timeOfTick(const Chip& chip, u64 ticksSinceSync) const;
+  bool isForeseeable(const Chip& chip) const;
+  u64 ticksSinceSync(const Chip& chip) const;
   void showOutputs(Chip& chip);
   void drivePin(Chip& chip, unsigned output, std::optional<Pin> pin, std::optional<bool> level);
   u16 visibleCount(const Chip& chip) const;

@@ -48,6 +48,11 @@ bool fallsThrough(const Instruction& instruction) {
   }
 }
 
+std::optional<CodeAddress> successorOf(const Block& block) {
+  const Instruction& last = block.steps.back().instruction;
+  return last.op == Op::Jump || last.op == Op::Call ? last.k : block.fallsInto;
+}
+
 bool isTranslatable(const Program& program, CodeAddress pc) {
   const Instruction& instruction = program.at(pc);
   if (!instruction.isOrdinary() || !hasTranslation(instruction)) return false;
@@ -81,8 +86,9 @@ bool mayNeedInterpreter(const Instruction& instruction) {
   }
 }
 
-Block selectBlock(const Program& program, CodeAddress start) {
+Block selectBlock(const Program& program, CodeAddress start, const std::set<CodeAddress>& trapped) {
   Block block;
+  block.hasTrap = trapped.contains(start);
   CodeAddress pc = start;
   unsigned cycles = 0;
   do {
@@ -95,7 +101,7 @@ Block selectBlock(const Program& program, CodeAddress start) {
     // A loop's block would otherwise need the time for all that follows it, in each round.
     const bool closesLoop = instruction.isConditional() && instruction.k < pc;
     if (!block.fallsInto || callsDevice(instruction) || closesLoop) break;
-  } while (block.steps.size() < kLongestBlock && isTranslatable(program, pc));
+  } while (block.steps.size() < kLongestBlock && isTranslatable(program, pc) && !trapped.contains(pc));
   joinStackAccesses(block.steps);
   return block;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "core-avr/access_log.h"
@@ -29,9 +30,13 @@ struct Block {
 
   std::vector<Step> steps;
   std::optional<Wait> wait;
+  bool hasTrap = false;                  // the WaitCounter may want to be asked before it
   std::optional<CodeAddress> fallsInto;  // unless the last step jumps
   unsigned worstCycles = 0;              // the time that must remain for the block to be entered
 };
+
+// Where it goes on if no branch is taken, unless that is a return or an indirect jump.
+std::optional<CodeAddress> successorOf(const Block& block);
 
 // Everything else is left to the interpreter: sleep, SPM, and the way into any crash or landmark.
 bool isTranslatable(const Program& program, CodeAddress pc);
@@ -46,7 +51,7 @@ bool fallsThrough(const Instruction& instruction);
 
 constexpr bool isLogged(const Instruction& instruction) { return loggedKindOf(instruction) != LoggedStep::NotLogged; }
 
-// The instruction at `start` must be translatable.
-Block selectBlock(const Program& program, CodeAddress start);
+// The instruction at `start` must be translatable. Each of `trapped` begins a block.
+Block selectBlock(const Program& program, CodeAddress start, const std::set<CodeAddress>& trapped);
 
 }  // namespace micafuzz

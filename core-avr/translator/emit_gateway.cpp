@@ -15,6 +15,7 @@ EnterFunction Emitter::emitGateway() {
   const std::array saved{rbx, rbp, r12, r13, r14, r15};
   const auto enter = getCurr<EnterFunction>();
   for (const auto& each : saved) push(each);
+  push(rax);  // for the alignment
   for (std::size_t end = sizeof(Frame); end > 0; end -= 8) push(qword[rcx + end - 8]);
   mov(rbx, rdi);
   mov(rax, rsi);
@@ -38,7 +39,7 @@ EnterFunction Emitter::emitGateway() {
   setnz(flag(H));
   mov(edx, eax);
   mov(rax, rbp);
-  add(rsp, sizeof(Frame));
+  add(rsp, sizeof(Frame) + 8);
   for (auto each = saved.rbegin(); each != saved.rend(); ++each) pop(*each);
   ret();
 
@@ -51,7 +52,7 @@ EnterFunction Emitter::emitGateway() {
 HostCode Emitter::emitDeviceGate(Frame::Access function) {
   const std::array saved{rdx, rsi, rdi, r8, r9, r10, r11};
   constexpr std::size_t kDepth = 8 * (1 + saved.size());
-  static_assert((8 * (1 + 6) + sizeof(Frame) + kDepth) % 16 == 0, "a call needs an aligned stack");
+  static_assert((8 * (1 + 6 + 1) + sizeof(Frame) + kDepth) % 16 == 0, "a call needs an aligned stack");
   const HostCode gate = getCurr();
   for (const auto& each : saved) push(each);
   mov(rdi, ptr[rsp + kDepth + offsetof(Frame, translator)]);

@@ -1,12 +1,27 @@
-// The way back to the start of a loop that only waits. It pays for many rounds at once.
-//
-// It leaves the time for one more round and at least one count, so that a real round sets the flags.
+// Loops that only wait.
 #include <boost/range/adaptor/reversed.hpp>
 
 #include "core-avr/translator/emitter.h"
 
 namespace micafuzz {
 
+void Emitter::emitTrap(CodeAddress head) {
+  using Trap = WaitCounter::Trap;
+  const Xbyak::RegExp trap = rcx + WaitCounter::trapFor(head) * sizeof(Trap);
+  Xbyak::Label notSet;
+  mov(rcx, ptr[rsp + offsetof(Frame, traps)]);
+  cmp(dword[trap + offsetof(Trap, head)], head);
+  jne(notSet);
+  mov(rax, rbp);
+  sar(rax, Budget::kCycleShift);
+  cmp(eax, dword[trap + offsetof(Trap, fewestCycles)]);
+  jg(exitTo(head, ExitReason::Trapped));
+  L(notSet);
+  afterTraps_[head] = getCurr();
+}
+
+// The way back to the start of a loop that is one block. It pays for many rounds at once, and leaves the time for one
+// more round and at least one count, so that a real round sets the flags.
 void Emitter::emitWait(const Block& block) {
   const Block::Wait& wait = *block.wait;
   Xbyak::Label& start = blockLabels_[block.steps.front().pc];

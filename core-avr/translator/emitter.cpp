@@ -2,14 +2,13 @@
 
 namespace micafuzz {
 
-Emitter::Emitter(std::span<u8> memory, std::span<HostCode> entries, Instrumentation instrumentation)
+Emitter::Emitter(std::span<u8> memory, std::span<HostCode> entries, Instrumentation instrumentation, const Bytes& inHost)
     : CodeGenerator(memory.size(), memory.data()),
       entries_(entries),
       countsBranches_(instrumentation.countsBranches),
-      logs_(instrumentation.logs),
-      // avr-gcc passes arguments and keeps temporaries in r18-r25, and Z is its first choice of pointer.
-      hostRegisters_{{18, r8b},  {19, r9b},  {20, r10b}, {21, r11b}, {22, r12b},
-                     {23, r13b}, {24, r14b}, {25, r15b}, {30, sil},  {31, dil}} {
+      logs_(instrumentation.logs) {
+  const std::array<Xbyak::Reg8, kHostRegisters> hosts{r8b, r9b, r10b, r11b, r12b, r13b, r14b, r15b, sil, dil};
+  for (std::size_t i = 0; i < inHost.size(); ++i) hostRegisters_.emplace(inHost[i], hosts[i]);
   static_assert(offsetof(CpuState, data) == 0);
   for (unsigned number = 0; number < 32; ++number) registerSlots_.push_back(byte[rbx + number]);
   setDefaultJmpNEAR(true);
@@ -18,7 +17,11 @@ Emitter::Emitter(std::span<u8> memory, std::span<HostCode> entries, Instrumentat
 void Emitter::emitRegion(const Program& program, std::span<const Block> blocks) {
   program_ = &program;
   for (const Block& block : blocks) blockLabels_[block.steps.front().pc];
-  for (const Block& block : blocks) emitBlock(block);
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    const bool isFallenInto = nextBlock_ && successorOf(blocks[i - 1]) == nextBlock_;
+    nextBlock_ = i + 1 < blocks.size() && !blocks[i].wait ? std::optional(blocks[i + 1].steps.front().pc) : std::nullopt;
+    emitBlock(blocks[i], isFallenInto);
+  }
   emitStubs();
   blockLabels_.clear();
 }
@@ -53,7 +56,7 @@ void Emitter::emitStubs() {
 
 // Settles the budget up to and including `cost`. LEA leaves the host's flags alone.
 void Emitter::pay(int cost) {
-  lea(rbp, ptr[rbp + static_cast<std::size_t>(-static_cast<i64>(unpaid_ + cost))]);
+  if (unpaid_ + cost != 0) lea(rbp, ptr[rbp + static_cast<std::size_t>(-static_cast<i64>(unpaid_ + cost))]);
   unpaid_ = 0;
 }
 
@@ -82,12 +85,13 @@ void Emitter::jumpIf(Condition condition, const auto& target) {
   }
 }
 
-void Emitter::emitBlock(const Block& block) {
+void Emitter::emitBlock(const Block& block, bool isFallenInto) {
   const CodeAddress start = block.steps.front().pc;
-  align(16);
+  if (!isFallenInto) align(16);
   entries_[start] = getCurr();
   L(blockLabels_[start]);
   unpaid_ = 0;
+  if (block.hasTrap) emitTrap(start);
   // At least one cycle must remain: the interpreter always runs the last instruction before a deadline.
   cmp(rbp, static_cast<u32>(Budget::cost(block.worstCycles + 1, 0)));
   jl(exitTo(start, ExitReason::OutOfTime));
@@ -101,7 +105,7 @@ void Emitter::emitBlock(const Block& block) {
   wayBack_ = nullptr;
   if (block.fallsInto) {
     pay(0);
-    withLink(*block.fallsInto, [&](const auto& target) { jmp(target); });
+    goTo(*block.fallsInto);
   }
   if (block.wait) {
     L(wayBack);
@@ -140,9 +144,14 @@ void Emitter::emitStep(const Block::Step& step) {
   // clang-format on
 }
 
+// At the end of a block.
+void Emitter::goTo(CodeAddress target) {
+  if (target != nextBlock_) withLink(target, [&](const auto& link) { jmp(link); });
+}
+
 void Emitter::emitJump(CodeAddress target, unsigned cycles) {
   pay(Budget::cost(cycles, 1));
-  withLink(target, [&](const auto& link) { jmp(link); });
+  goTo(target);
 }
 
 void Emitter::emitIndirectJump(const Instruction& instruction) {

@@ -1,6 +1,6 @@
 // Last pass: x86-64 code for planned blocks.
 //
-//   rbx        the CpuState                      rsi, rdi, r8-r15   the ten busiest AVR registers, zero-extended
+//   rbx        the CpuState                      rsi, rdi, r8-r15   ten of the AVR's registers, zero-extended
 //   edx        SP, always within SRAM            rax, rcx           scratch
 //   rsp        the Frame                         rbp                the budget
 //
@@ -22,8 +22,10 @@ namespace micafuzz {
 
 class Emitter : private Xbyak::CodeGenerator {
  public:
+  static constexpr std::size_t kHostRegisters = 10;
+
   // `entries` gives the code for each word address; the emitted code reads it too.
-  Emitter(std::span<u8> memory, std::span<HostCode> entries, Instrumentation instrumentation);
+  Emitter(std::span<u8> memory, std::span<HostCode> entries, Instrumentation instrumentation, const Bytes& inHost);
 
   std::size_t bytesUsed() const { return getSize(); }
 
@@ -32,6 +34,7 @@ class Emitter : private Xbyak::CodeGenerator {
 
   // Blocks jump straight to each other and to earlier ones, and reach later ones through `entries`.
   void emitRegion(const Program& program, std::span<const Block> blocks);
+  HostCode codeAfterTrap(CodeAddress head) const { return afterTraps_.at(head); }
 
  private:
   enum class Condition : u8 { Carry, NoCarry, Zero, NotZero, Sign, NoSign, Overflow, NoOverflow, Less, NotLess };
@@ -52,7 +55,7 @@ class Emitter : private Xbyak::CodeGenerator {
   void writeToDevice(const Instruction& instruction);
 
   // emitter.cpp: blocks, links and control flow
-  void emitBlock(const Block& block);
+  void emitBlock(const Block& block, bool isFallenInto);
   void emitStep(const Block::Step& step);
   void emitStubs();
   Xbyak::Label& exitTo(CodeAddress pc, ExitReason reason);
@@ -60,6 +63,7 @@ class Emitter : private Xbyak::CodeGenerator {
   void pay(int cost);
   void withLink(CodeAddress pc, auto jump);
   void jumpIf(Condition condition, const auto& target);
+  void goTo(CodeAddress target);
   void emitJump(CodeAddress target, unsigned cycles);
   void emitIndirectJump(const Instruction& instruction);
   void emitBranch(const Block::Step& step);
@@ -72,6 +76,7 @@ class Emitter : private Xbyak::CodeGenerator {
   void addLogEntry();
 
   // emit_wait.cpp
+  void emitTrap(CodeAddress head);
   void emitWait(const Block& block);
   void countDown(const Bytes& counter);
 
@@ -111,15 +116,17 @@ class Emitter : private Xbyak::CodeGenerator {
   bool logs_;
   std::map<unsigned, Xbyak::Reg8> hostRegisters_;
   std::vector<Xbyak::Address> registerSlots_;
-  std::array<HostCode, 4> exits_{};  // by ExitReason; the PC goes in ecx
+  std::array<HostCode, 5> exits_{};  // by ExitReason; the PC goes in ecx
   HostCode readGate_ = nullptr;
   HostCode writeGate_ = nullptr;
+  std::map<CodeAddress, HostCode> afterTraps_;
 
   const Program* program_ = nullptr;  // of the region in hand
   std::map<CodeAddress, Xbyak::Label> blockLabels_;
   std::map<CodeAddress, Xbyak::Label> lookUpLabels_;
   std::deque<ExitStub> exitStubs_;
   Xbyak::Label* wayBack_ = nullptr;  // while the step in hand closes a loop that waits
+  std::optional<CodeAddress> nextBlock_;  // if nothing comes between it and the end of the block in hand
   CodeAddress pc_ = 0;
   int unpaid_ = 0;  // the cost of the steps so far that has not been taken from the budget
 };

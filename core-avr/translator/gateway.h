@@ -3,6 +3,7 @@
 
 #include "core-avr/cpu_state.h"
 #include "core-avr/probes.h"
+#include "core-avr/waits/wait_counter.h"
 
 namespace micafuzz {
 
@@ -25,7 +26,7 @@ struct Instrumentation {
   bool logs = false;
 };
 
-enum class ExitReason : u64 { NeedsInterpreter, OutOfTime, NotTranslated, Sleeps };
+enum class ExitReason : u64 { NeedsInterpreter, OutOfTime, NotTranslated, Sleeps, Trapped };
 
 struct Exit {
   u64 budget;
@@ -53,6 +54,7 @@ struct Frame {
   BranchCount* branches;
   Translator* translator;
   LogCursor* log;
+  const WaitCounter::Trap* traps;
 };
 
 DeviceAnswer readDevice(Translator* translator, u64 budget, DeviceAccess access) noexcept;

@@ -16,7 +16,7 @@ constexpr std::size_t kMostBytesInRegion = 1 << 20;  // over 400 for each instru
 }  // namespace
 
 Translations::Translations(const Program& program, Instrumentation instrumentation)
-    : instrumentation_(instrumentation), memory_(kCodeBytes) {
+    : instrumentation_(instrumentation), registers_(Emitter::kHostRegisters), memory_(kCodeBytes) {
   forgetAll(program);
 }
 
@@ -26,9 +26,26 @@ void Translations::forgetAll(const Program& program) {
   entries_.assign(program.words(), nullptr);
   interpreted_.assign(program.words(), 0);
   memory_.makeWritableFrom(0);
-  emitter_ = std::make_unique<Emitter>(std::span(memory_.data(), memory_.size()), entries_, instrumentation_);
+  emitter_ = std::make_unique<Emitter>(std::span(memory_.data(), memory_.size()), entries_, instrumentation_, registers_.inHost());
   enter_ = emitter_->emitGateway();
 }
+
+bool Translations::prepareTrap(const Program& program, CodeAddress head) {
+  if (!isTranslatable(program, head)) return false;
+  Block block = selectBlock(program, head, {});
+  planWait(block);
+  // Through a pointer it may poll a device, and then leaves translated code in each round.
+  const auto hasPointer = [](const Block::Step& step) { return step.instruction.hasPointer(); };
+  if (block.wait && std::ranges::none_of(block.steps, hasPointer)) return false;
+  if (trapped_.insert(head).second) forgetAll(program);
+  return true;
+}
+
+void Translations::noteSample(const Program& program, CodeAddress pc) {
+  if (isTranslatable(program, pc) && registers_.noteSample(selectBlock(program, pc, {}))) forgetAll(program);
+}
+
+HostCode Translations::codeAfterTrap(CodeAddress head) const { return emitter_->codeAfterTrap(head); }
 
 // A region is what branches and jumps reach from `start`: about one function.
 void Translations::translateRegion(const Program& program, CodeAddress start) {
@@ -37,22 +54,21 @@ void Translations::translateRegion(const Program& program, CodeAddress start) {
     return;
   }
   if (emitter_->bytesUsed() + kMostBytesInRegion > memory_.size()) forgetAll(program);
-  std::vector<CodeAddress> starts{start};
-  const auto include = [&](CodeAddress pc) {
-    if (starts.size() < kMostBlocksInRegion && entries_[pc] == nullptr && isTranslatable(program, pc) &&
-        std::ranges::find(starts, pc) == starts.end()) {
-      starts.push_back(pc);
-    }
-  };
+  // A block's successor comes right after it, and so needs no jump.
+  std::vector<CodeAddress> pending{start};
+  std::set<CodeAddress> included;
   std::vector<Block> blocks;
-  while (blocks.size() < starts.size()) {
-    Block& block = blocks.emplace_back(selectBlock(program, starts[blocks.size()]));
-    planWait(block);
+  while (!pending.empty() && blocks.size() < kMostBlocksInRegion) {
+    const CodeAddress pc = pending.back();
+    pending.pop_back();
+    if (!isTranslatable(program, pc) || entries_[pc] != nullptr || !included.insert(pc).second) continue;
+    Block& block = blocks.emplace_back(selectBlock(program, pc, trapped_));
+    if (!block.hasTrap) planWait(block);
     planFlags(program, block, instrumentation_.logs);
     for (const Block::Step& step : block.steps) {
-      if (step.instruction.isConditional() || step.instruction.op == Op::Jump) include(step.instruction.k);
+      if (step.instruction.isConditional() || step.instruction.op == Op::Jump) pending.push_back(step.instruction.k);
     }
-    if (block.fallsInto) include(*block.fallsInto);
+    if (block.fallsInto) pending.push_back(*block.fallsInto);
   }
   memory_.makeWritableFrom(emitter_->bytesUsed());
   emitter_->emitRegion(program, blocks);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/scope_exit.hpp>
+#include <utility>
 
 namespace micafuzz {
 namespace {
@@ -11,23 +12,25 @@ constexpr Cycle kShortestWorthwhileRun = 4;
 
 }  // namespace
 
-Translator::Translator(CpuState& cpu, const Program& program, Bus& bus, Interpreter& interpreter,
-                       std::span<BranchCount> branches)
+Translator::Translator(CpuState& cpu, const Program& program, Bus& bus, Interpreter& interpreter, Probes& probes)
     : cpu_(cpu),
       program_(program),
       bus_(bus),
       interpreter_(interpreter),
-      frame_{0, program.flash().data(), branches.empty() ? nullptr : branches.data(), this, nullptr} {}
+      frame_{0, program.flash().data(), probes.branches.empty() ? nullptr : probes.branches.data(), this, nullptr, nullptr},
+      waits_{{{cpu, program, bus, probes, false}, {cpu, program, bus, probes, true}}} {}
 
 void Translator::shareWith(Translator& other) {
   if (!program_.hasSameCodeAs(other.program_)) return;
   if (other.version_ != other.program_.version()) other.followProgram();
   translations_ = other.translations_;
   version_ = program_.version();
+  waits_[false].forget();
 }
 
 void Translator::followProgram() {
   version_ = program_.version();
+  waits_[frame_.log != nullptr].forget();
   if (translations_.use_count() == 1) return translations_->forgetAll(program_);
   translations_ =
       std::make_shared<Translations>(program_, Instrumentation{frame_.branches != nullptr, frame_.log != nullptr});
@@ -88,24 +91,62 @@ DeviceAnswer dateLogAndWrite(Translator* translator, u64 budget, DeviceAccess ac
 }
 
 template <bool kLogs>
-[[gnu::always_inline]] inline void Translator::runUntil(Cycle limit) {
-  limit_ = limit = std::min(limit, cpu_.now + Budget::kMostCycles);
+[[gnu::always_inline]] inline void Translator::runCode(Cycle limit) {
+  bool isPastTrap = false;
   do {
     const Cycle left = cyclesLeft();
-    if (left < kShortestWorthwhileRun) return interpreter_.run(limit);
-    if (const HostCode code = codeToEnter()) {
-      frame_.stackFloor = kLogs ? interpreter_.guardedFloor() : interpreter_.stackFloor();
+    if (left < kShortestWorthwhileRun) return interpreter_.run(limit_);
+    if (const HostCode code = std::exchange(isPastTrap, false) ? translations_->codeAfterTrap(cpu_.pc) : codeToEnter()) {
+      frame_.stackFloor = stackFloor<kLogs>();
       if constexpr (kLogs) undated_ = frame_.log->next;
       const Exit exit = translations_->gateway()(&cpu_, code, budget_ = Budget::of(left), &frame_);
       if constexpr (kLogs) dateLog();
       spend(exit.budget);
-      if (!interpreter_.undisturbedBefore(limit)) return;
+      if (!interpreter_.undisturbedBefore(limit_)) return;
       if (exit.reason == ExitReason::Sleeps) return interpreter_.stepOverSleep();
-      if (exit.reason == ExitReason::OutOfTime) return interpreter_.run(std::min(limit, cpu_.deadline));
+      if (exit.reason == ExitReason::OutOfTime) return interpreter_.run(std::min(limit_, cpu_.deadline));
       if (exit.reason == ExitReason::NotTranslated) continue;
+      if (exit.reason == ExitReason::Trapped) {
+        countRounds<kLogs>(limit);
+        isPastTrap = true;
+        continue;
+      }
     }
     interpreter_.step();
-  } while (interpreter_.undisturbedBefore(limit));
+  } while (interpreter_.undisturbedBefore(limit_));
+}
+
+template <bool kLogs>
+[[gnu::noinline]] void Translator::countRounds(Cycle limit) {
+  const Cycle before = cpu_.now;
+  waits_[kLogs].countRounds(stackFloor<kLogs>(), std::min(limit, cpu_.deadline));
+  const Cycle counted = cpu_.now - before;
+  runSince_ += counted;
+  // It must not pause for a look before the last rounds have run.
+  if (counted > 0) limit_ = std::min(limit, cpu_.now + Budget::kMostCycles);
+}
+
+template <bool kLogs>
+[[gnu::noinline]] void Translator::lookForWait(Cycle limit) {
+  WaitCounter& waits = waits_[kLogs];
+  const bool mayCount = interpreter_.undisturbedBefore(limit) && !cpu_.isProgrammingFlash &&
+                        !interpreter_.mustRunEveryStep() && version_ == program_.version();
+  const std::optional<CodeAddress> head = waits.look(stackFloor<kLogs>(), mayCount ? std::min(limit, cpu_.deadline) : 0);
+  if (head && translations_->prepareTrap(program_, *head)) waits.setTrap(*head);
+  if (mayCount && !head && !kLogs) translations_->noteSample(program_, cpu_.pc);
+}
+
+template <bool kLogs>
+[[gnu::always_inline]] inline void Translator::runUntil(Cycle limit) {
+  WaitCounter& waits = waits_[kLogs];
+  const bool looks = !kLogs || interpreter_.log()->waits == AccessLog::Waits::AreCounted;
+  frame_.traps = waits.traps();
+  runSince_ = cpu_.now;
+  limit_ = std::min(limit, cpu_.now + (looks ? waits.cyclesUntilLook() : Budget::kMostCycles));
+  runCode<kLogs>(limit);
+  if (!looks) return;
+  waits.noteRun(cpu_.now - runSince_);
+  if (waits.cyclesUntilLook() == 0) lookForWait<kLogs>(limit);
 }
 
 void Translator::run(Cycle limit) { runUntil<false>(limit); }
@@ -116,6 +157,10 @@ void Translator::runLogging(Cycle limit) {
     std::swap(version_, otherVersion_);
     frame_.log = log;
   };
+  if (AccessLog& log = *interpreter_.log(); log.waits == AccessLog::Waits::Restart) {
+    log.waits = AccessLog::Waits::AreCounted;
+    waits_[true].forget();
+  }
   swapKinds(interpreter_.log());
   BOOST_SCOPE_EXIT_ALL(&) { swapKinds(nullptr); };  // a hook may be cancelled
   runUntil<true>(limit);

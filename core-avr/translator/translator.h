@@ -5,7 +5,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 
 #include "core-avr/interpreter.h"
 #include "core-avr/translator/translations.h"
@@ -14,8 +13,7 @@ namespace micafuzz {
 
 class Translator {
  public:
-  Translator(CpuState& cpu, const Program& program, Bus& bus, Interpreter& interpreter,
-             std::span<BranchCount> branches);
+  Translator(CpuState& cpu, const Program& program, Bus& bus, Interpreter& interpreter, Probes& probes);
 
   // Until either program changes. Both must run on one thread, and count branches or not alike.
   void shareWith(Translator& other);
@@ -33,6 +31,14 @@ class Translator {
 
   template <bool kLogs>
   void runUntil(Cycle limit);
+  template <bool kLogs>
+  void runCode(Cycle limit);
+  template <bool kLogs>
+  void lookForWait(Cycle limit);
+  template <bool kLogs>
+  void countRounds(Cycle limit);
+  template <bool kLogs>
+  u16 stackFloor() const { return kLogs ? interpreter_.guardedFloor() : interpreter_.stackFloor(); }
   void followProgram();
   void dateLog();
   HostCode codeToEnter();
@@ -47,12 +53,14 @@ class Translator {
   Interpreter& interpreter_;
   Frame frame_;
   Cycle limit_ = 0;
+  Cycle runSince_ = 0;  // moved on by the rounds that were counted
   u64 budget_ = 0;        // when the CPU's time was last brought up to date
   u64 version_ = kNever;  // of the program that was translated
   std::shared_ptr<Translations> translations_;
   // Code that logs and code that does not are kept apart. These are of the kind that is not in use.
   u64 otherVersion_ = kNever;
   std::shared_ptr<Translations> otherTranslations_;
+  std::array<WaitCounter, 2> waits_;  // without a log, and with one
   LoggedStep* undated_ = nullptr;
 };
 

@@ -2,49 +2,23 @@
 
 #include <algorithm>
 
+#include "core-avr/waits/operands.h"
+
 namespace micafuzz {
 namespace {
 
 constexpr std::size_t kWidestCounter = 4;
 
-// A bit for each register, and above them one for each flag.
-struct Use {
-  u64 reads = 0;
-  u64 writes = 0;
-};
-
-// Nothing, if the instruction may do more than compute, or may read what changes before the next deadline.
-std::optional<Use> registersOf(const Instruction& instruction) {
-  const u64 d = u64{1} << instruction.d;
-  const u64 r = instruction.immediate ? 0 : u64{1} << instruction.r % 32;
-  if (callsDevice(instruction)) return std::nullopt;
-  // clang-format off
-  switch (instruction.op) {
-    case Op::Add: case Op::Adc: case Op::Sub: case Op::Sbc: case Op::And: case Op::Or: case Op::Eor:
-      return Use{d | r, d};
-    case Op::Cp: case Op::Cpc: case Op::Cpse: return Use{d | r, 0};
-    case Op::Adiw: case Op::Sbiw: return Use{3 * d, 3 * d};
-    case Op::Mov: return Use{r, d};
-    case Op::Movw: return Use{3 * r, 3 * d};
-    case Op::Load: return instruction.k == SREG ? std::nullopt : std::optional(Use{0, d});
-    case Op::LoadIndirect: return instruction.step != 0 ? std::nullopt : std::optional(Use{3 * r, d});
-    case Op::Sbrc: case Op::Sbrs: return Use{d, 0};
-    case Op::Sbic: case Op::Sbis: case Op::Brbs: case Op::Brbc: case Op::Jump: case Op::Nop: return Use{};
-    default: return std::nullopt;
-  }
-  // clang-format on
-}
-
-// No round depends on what the one before it left, so all are alike.
+// No round depends on what the one before it left, or reads what changes before the next deadline. So all are alike.
 bool onlyPolls(const Block& block) {
-  Use round;
+  Operands round;
   for (const Block::Step& step : block.steps) {
-    const std::optional<Use> use = registersOf(step.instruction);
-    if (!use) return false;
-    round.reads |= (use->reads | u64{step.instruction.reads} << 32) & ~round.writes;
-    round.writes |= use->writes | u64{step.instruction.writes} << 32;
+    const std::optional<Operands> operands = operandsOf(step.instruction);
+    if (!operands || callsDevice(step.instruction)) return false;
+    round.read |= operands->read & ~round.written;
+    round.written |= operands->written;
   }
-  return (round.reads & round.writes) == 0;
+  return (round.read & round.written) == 0;
 }
 
 // The registers that each round counts down by one, if it does nothing else and the loop ends at zero.
