@@ -22,6 +22,8 @@ class Cc1000 {
   // What the chip drives onto PDATA, during a read.
   std::optional<bool> PDATA() const { return phase_ == Phase::Read ? std::optional(bit(shifter_, 7)) : std::nullopt; }
   bool CHP_OUT() const;
+  // When the latest calibration is complete: the one thing that changes by itself.
+  Cycle calibratedAt() const { return calibratedAt_; }
 
   Mode mode() const;
   bool isRadiating() const;

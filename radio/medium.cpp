@@ -1,20 +1,24 @@
 #include "radio/medium.h"
 
 #include <algorithm>
-#include <tuple>
+#include <stdexcept>
 #include <utility>
+
+#include "radio/mixture.h"
 
 namespace micafuzz {
 namespace {
 
-// CC1000 datasheet: the intermediate frequency and its filter. Nothing rejects the image on the oscillator's other
-// side.
-constexpr i64 kIntermediateHz = 150'000;
-constexpr i64 kBandwidthHz = 175'000;
+// With fewer, a digest costs more than it saves.
+constexpr std::size_t kFewestToShareAnInbox = 4;
 
-bool isInBand(const AirByte& byte, const Receiver& receiver) {
-  const i64 distance = std::abs(byte.carrierHz - receiver.localOscillatorHz);
-  return byte.carrierHz == kEveryChannel || std::abs(distance - kIntermediateHz) <= kBandwidthHz / 2;
+std::optional<Decibels> commonGainOf(const std::vector<std::vector<Link>>& links) {
+  if (links.size() < kFewestToShareAnInbox || links.front().empty()) return std::nullopt;
+  const Decibels gain = links.front().front().gain;
+  const bool isCommon = std::ranges::all_of(links, [&](const std::vector<Link>& ofSender) {
+    return std::cmp_equal(std::ranges::count(ofSender, gain, &Link::gain), links.size() - 1);
+  });
+  return isCommon ? std::optional(gain) : std::nullopt;
 }
 
 bool isIntelligible(const AirByte& byte, const Receiver& receiver) {
@@ -32,8 +36,8 @@ u64 scramble(u64 value) {
 
 }  // namespace
 
-Medium::Medium(std::size_t motes, const Topology& topology, const std::vector<u16>& ids)
-    : inboxes_(motes), carriers_(motes) {
+Medium::Medium(std::size_t motes, const Topology& topology, const std::vector<u16>& ids) : carriers_(motes) {
+  if (motes > kMostSenders) throw std::length_error("too many motes");
   std::vector<int> crystalErrors(motes);
   for (const auto& [node, ppm] : topology.crystalErrors) crystalErrors.at(node) = ppm;
   std::vector<u64> seeds(motes);
@@ -43,18 +47,26 @@ Medium::Medium(std::size_t motes, const Topology& topology, const std::vector<u1
   const auto errorChance = static_cast<u32>((u64{topology.bitErrorsPerBillion} << 32) / 1'000'000'000);
   fixed_ = std::make_shared<Fixed>(
       Fixed{topology.links(motes), std::move(crystalErrors), std::move(seeds), topology.noise, errorChance});
+  commonGain_ = commonGainOf(fixed_->links);
+  inboxes_.resize(commonGain_ ? 1 : motes);
 }
 
 void Medium::clear() {
   std::ranges::fill(inboxes_, Inbox{});
+  digest_ = {};
   std::ranges::fill(carriers_, std::nullopt);
   wpanInboxes_.clear();
   cables = {};
   forgottenBefore_ = 0;
 }
 
+void Medium::forgetBefore(Cycle now) {
+  cables.forgetBefore(forgottenBefore_ = now);
+  if (commonGain_ && !inboxes_.front().isSilent(now)) digest_.make(inboxes_.front(), noise(), now, kLatency);
+}
+
 void Medium::holdSendings() {
-  outboxes_.resize(inboxes_.size());
+  outboxes_.resize(moteCount());
   holdsSendings_ = true;
 }
 
@@ -70,104 +82,64 @@ void Medium::deliverSendings() {
   }
 }
 
+void Medium::forEachInbox(u16 sender, auto visit) {
+  if (sender == kOutsider) {
+    for (Inbox& inbox : inboxes_) visit(inbox, kCloseGain);
+  } else if (commonGain_) {
+    visit(inboxes_.front(), *commonGain_);
+  } else {
+    for (const Link link : fixed_->links[sender]) visit(inboxes_[link.listener], link.gain);
+  }
+}
+
+void Medium::deliver(const Arrival& arrival) {
+  digest_.dropFrom(arrival.start);
+  forEachInbox(arrival.sender, [&](Inbox& inbox, Decibels gain) {
+    Arrival weakened = arrival;
+    weakened.power += gain;
+    inbox.add(weakened, forgottenBefore_);
+  });
+}
+
 void Medium::send(const AirByte& byte) {
   if (holdsSendings_) return outboxes_[byte.sender].push_back(byte);
   const Cycle length = Cycle{8} * byte.bitCycles;
   // One byte after its end, a receiver at the same rate has finished the byte that holds its last bit.
   Arrival arrival{byte, byte.start + kLatency + length, byte.start + kLatency + 2 * length};
   arrival.start += kLatency;
-  if (byte.sender == kOutsider) {
-    for (std::size_t listener = 0; listener < inboxes_.size(); ++listener)
-      deliver(arrival, {low16(listener), kCloseGain});
-  } else {
-    for (const Link link : fixed_->links[byte.sender]) deliver(arrival, link);
-  }
+  deliver(arrival);
 }
 
 void Medium::setCarrier(u16 sender, Cycle now, std::optional<Carrier> carrier) {
   if (holdsSendings_) return outboxes_[sender].push_back(CarrierChange{now, carrier});
   if (std::exchange(carriers_[sender], carrier) == carrier) return;
-  for (const Link link : fixed_->links[sender]) {
-    Inbox& inbox = inboxes_[link.listener];
-    for (Arrival& each : inbox.arrivals) {
-      if (each.sender != sender || each.end != kNever) continue;
-      each.end = now + kLatency;
-      each.expiry = each.end + kLatency;
-    }
-    inbox.dropExpired(forgottenBefore_);
-    if (carrier) deliver({{now + kLatency, 0, sender, 0, false, carrier->hz, carrier->power}, kNever, kNever}, link);
-  }
+  const Cycle arrives = now + kLatency;
+  digest_.dropFrom(arrives);
+  forEachInbox(
+      sender, [&](Inbox& inbox, Decibels) { inbox.endCarrier(sender, arrives, arrives + kLatency, forgottenBefore_); });
+  if (carrier) deliver({{arrives, 0, sender, 0, false, carrier->hz, carrier->power}, kNever, kNever});
 }
 
-void Medium::Inbox::dropExpired(Cycle now) {
-  std::erase_if(arrivals, [&](const Arrival& each) { return each.expiry <= now; });
-  firstExpiry = kNever;
-  lastExpiry = 0;
-  for (const Arrival& each : arrivals) {
-    firstExpiry = std::min(firstExpiry, each.expiry);
-    lastExpiry = std::max(lastExpiry, each.expiry);
-  }
-}
-
-void Medium::deliver(Arrival arrival, Link link) {
-  Inbox& inbox = inboxes_[link.listener];
-  if (inbox.firstExpiry <= forgottenBefore_) inbox.dropExpired(forgottenBefore_);
-  arrival.power += link.gain;
-  inbox.arrivals.push_back(arrival);
-  inbox.firstExpiry = std::min(inbox.firstExpiry, arrival.expiry);
-  inbox.lastExpiry = std::max(inbox.lastExpiry, arrival.expiry);
-}
-
-// Visits what was in the receiver's band at `time`.
-void Medium::forEachSignal(const Receiver& receiver, Cycle time, Cycle now, auto visit) const {
-  const Inbox& inbox = inboxes_[receiver.node];
-  if (isSilent(receiver.node, now)) return;
-  // What has expired may or may not have been dropped yet, so it must never count.
-  const auto counts = [&](const Arrival& each) { return each.covers(time) && now < each.expiry; };
-  for (const Arrival& arrival : inbox.arrivals) {
-    if (!counts(arrival) || !isInBand(arrival, receiver)) continue;
-    const auto replacesIt = [&](const Arrival& each) {
-      return each.sender == arrival.sender && !each.isBare() && counts(each);
-    };
-    if (!arrival.isBare() || std::ranges::none_of(inbox.arrivals, replacesIt)) visit(arrival);
-  }
+// Of what was in the receiver's band at `time`.
+Mixture Medium::mixtureAt(const Receiver& receiver, Cycle time, Cycle now, Cycle& since) const {
+  Mixture mixture(noise());
+  if (isSilent(receiver.node, now)) return mixture;
+  since = inboxOf(receiver.node).forEachSignal(time, now, [&](const Arrival& each) {
+    if (each.sender != receiver.node && receiver.isTunedTo(each.carrierHz)) mixture.add(each);
+  });
+  return mixture;
 }
 
 bool Medium::hasCarrier(const Receiver& receiver, Cycle now) const {
-  bool found = false;
-  forEachSignal(receiver, now, now, [&](const Arrival& arrival) { found |= arrival.power >= noise(); });
-  return found;
+  if (digest_.serves(receiver, now, now)) return digest_.at(now).captor.has_value();
+  Cycle since = 0;
+  return mixtureAt(receiver, now, now, since).captor() != nullptr;
 }
 
 Decibels Medium::power(const Receiver& receiver, Cycle now) const {
-  PowerSum sum(noise());
-  forEachSignal(receiver, now, now, [&](const Arrival& arrival) { sum.add(arrival.power); });
-  return sum.total();
-}
-
-// The signal that captures the demodulator at `time`, and in `rest` the power of all else.
-const Medium::Arrival* Medium::strongest(const Receiver& receiver, Cycle time, Cycle now, Decibels& rest) const {
-  const auto rank = [](const Arrival& each) { return std::tuple(each.power, each.start, each.value, each.sender); };
-  const Arrival* best = nullptr;
-  std::optional<PowerSum> others;
-  forEachSignal(receiver, time, now, [&](const Arrival& arrival) {
-    const Arrival* weaker = &arrival;
-    if (best == nullptr || rank(arrival) > rank(*best)) std::swap(best, weaker);
-    if (weaker == nullptr) return;
-    if (!others) others.emplace(noise());
-    others->add(weaker->power);
-  });
-  rest = others ? others->total() : noise();
-  return best;
-}
-
-// No signal has begun or ended between then and `time`.
-Cycle Medium::steadySince(u16 node, Cycle time) const {
+  if (digest_.serves(receiver, now, now)) return digest_.at(now).power;
   Cycle since = 0;
-  for (const Arrival& each : inboxes_[node].arrivals) {
-    if (each.start <= time) since = std::max(since, each.end <= time ? each.end : each.start);
-  }
-  return since;
+  return mixtureAt(receiver, now, now, since).power();
 }
 
 // The dice are a function of the listener and the moment. A generator with state would depend on who asked first.
@@ -177,30 +149,46 @@ bool Medium::isMisread(u16 listener, Cycle time, u32 chance) const {
   return (dice >> 32 < chance) != (static_cast<u32>(dice) < fixed_->errorChance);
 }
 
-Reception Medium::receive(const Receiver& receiver, Cycle now) const {
+// The latest bit first, and at once all those that lie in one byte of one sender.
+Reception Medium::demodulate(const Receiver& receiver, Cycle now, auto captureAt) const {
   Reception reception{kSilence, 0};
-  if (isSilent(receiver.node, now)) return reception;
-  const AirByte* byte = nullptr;  // that is understood, and has been since `since`
-  u32 errorChance = 0;
-  Cycle since = kNever;
-  for (unsigned age = 0; age < 8 && Cycle{age} * receiver.bitCycles <= now; ++age) {
-    const Cycle time = now - Cycle{age} * receiver.bitCycles;
-    if (time < since) {
-      since = steadySince(receiver.node, time);
-      Decibels rest = 0;
-      byte = strongest(receiver, time, now, rest);
-      if (byte != nullptr && (byte->power < noise() || !isIntelligible(*byte, receiver))) byte = nullptr;
-      if (byte != nullptr) errorChance = bitErrorChance(byte->power - rest);
-    }
-    if (byte == nullptr) continue;
+  const u32 step = receiver.bitCycles;
+  for (u32 age = 0, count = 0; age < 8 && Cycle{age} * step <= now; age += count) {
+    const Cycle time = now - Cycle{age} * step;
+    const auto [byte, errorChance, since] = captureAt(time);
+    count = time - since >= Cycle{7 - age} * step ? 8 - age : static_cast<u32>(time - since) / step + 1;
+    if (byte == nullptr || !isIntelligible(*byte, receiver)) continue;
+
     const auto elapsed = static_cast<u32>(time - byte->start);
-    // Mixing down from an oscillator above the carrier swaps the two tones.
-    const bool inverted = byte->carrierHz < receiver.localOscillatorHz;
-    const bool level = bit(byte->value, 7 - elapsed / byte->bitCycles) != inverted;
-    setBits(reception.bits, 1U << age, level != isMisread(receiver.node, time, errorChance));
+    const u32 index = elapsed / byte->bitCycles;
     if (age == 0) reception.lateCycles = static_cast<int>(elapsed % byte->bitCycles - byte->bitCycles / 2);
+    // At unequal rates, one of the sender's bits may be missed or sampled twice.
+    const u32 back = count - 1;
+    if (step != byte->bitCycles && (elapsed - back * step) / byte->bitCycles + back != index) count = 1;
+
+    // Mixing down from an oscillator above the carrier swaps the two tones.
+    unsigned levels = (byte->carrierHz < receiver.localOscillatorHz ? low(~byte->value) : byte->value) >> (7 - index);
+    if (errorChance != 0 || fixed_->errorChance != 0) {
+      for (u32 each = 0; each < count; ++each)
+        levels ^= unsigned{isMisread(receiver.node, time - Cycle{each} * step, errorChance)} << each;
+    }
+    reception.bits = blend(reception.bits, low(levels << age), ((1U << count) - 1) << age);
   }
   return reception;
+}
+
+Reception Medium::receive(const Receiver& receiver, Cycle now) const {
+  if (digest_.serves(receiver, now - std::min(now, Cycle{7} * receiver.bitCycles), now)) {
+    return demodulate(receiver, now, [&](Cycle time) {
+      const AirDigest::Span& span = digest_.at(time);
+      return Capture{span.captor ? &*span.captor : nullptr, span.errorChance, span.since};
+    });
+  }
+  return demodulate(receiver, now, [&](Cycle time) {
+    Cycle since = 0;
+    const Mixture mixture = mixtureAt(receiver, time, now, since);
+    return Capture{mixture.captor(), mixture.errorChance(), since};
+  });
 }
 
 }  // namespace micafuzz

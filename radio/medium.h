@@ -7,23 +7,13 @@
 #include <variant>
 #include <vector>
 
+#include "radio/air_digest.h"
 #include "radio/cables.h"
 #include "radio/topology.h"
 
 namespace micafuzz {
 
-// A sender on this frequency is heard on every channel and with either coding, as if below the local oscillator.
-constexpr i64 kEveryChannel = 0;
-
-struct AirByte {
-  Cycle start;
-  u32 bitCycles;
-  u16 sender;
-  u8 value;  // sent high bit first
-  bool manchester = true;
-  i64 carrierHz = kEveryChannel;
-  Decibels power = 0;
-};
+class Mixture;
 
 // A byte of IEEE 802.15.4.
 struct WpanByte {
@@ -41,13 +31,6 @@ struct Carrier {
   Decibels power;
 
   bool operator==(const Carrier&) const = default;
-};
-
-struct Receiver {
-  u16 node;
-  u32 bitCycles;
-  bool manchester;
-  i64 localOscillatorHz;
 };
 
 struct Reception {
@@ -78,11 +61,13 @@ class Medium {
   void holdSendings();
   void deliverSendings();
   // No listener will ask about a time before `now` again.
-  void forgetBefore(Cycle now) { cables.forgetBefore(forgottenBefore_ = now); }
+  void forgetBefore(Cycle now);
   void clear();
 
-  // Nothing reaches the mote, in any band.
-  bool isSilent(u16 node, Cycle now) const { return now >= inboxes_[node].lastExpiry; }
+  // Nothing reaches the mote, in any band, and nothing is on its way. Its own signal may count.
+  bool isSilent(u16 node, Cycle now) const { return inboxOf(node).isSilent(now); }
+  // Likewise up to that time, unless more is sent.
+  Cycle silentUntil(u16 node, Cycle now) const { return inboxOf(node).silentUntil(now); }
   // Whether a signal in the receiver's band is at least as strong as the noise.
   bool hasCarrier(const Receiver& receiver, Cycle now) const;
   // Of the noise and all signals in the receiver's band.
@@ -113,22 +98,11 @@ class Medium {
     u32 errorChance;  // in 2^32
   };
 
-  // A byte or a bare carrier, with its start and power as it arrives.
-  struct Arrival : AirByte {
-    Cycle end;
-    Cycle expiry;  // no listener needs it from then on
-
-    bool isBare() const { return bitCycles == 0; }
-    bool covers(Cycle time) const { return start <= time && time < end; }
-  };
-
-  // Each mote has its own, so that listening costs nothing for senders out of reach.
-  struct Inbox {
-    std::vector<Arrival> arrivals;
-    Cycle firstExpiry = kNever;
-    Cycle lastExpiry = 0;
-
-    void dropExpired(Cycle now);
+  // What the demodulator follows at some time, as in Mixture, and since when it has been so.
+  struct Capture {
+    const AirByte* byte;
+    u32 errorChance;
+    Cycle since;
   };
 
   struct CarrierChange {
@@ -137,15 +111,21 @@ class Medium {
   };
   using Sending = std::variant<AirByte, CarrierChange>;
 
-  void deliver(Arrival arrival, Link link);
-  void forEachSignal(const Receiver& receiver, Cycle time, Cycle now, auto visit) const;
-  const Arrival* strongest(const Receiver& receiver, Cycle time, Cycle now, Decibels& rest) const;
-  Cycle steadySince(u16 node, Cycle time) const;
+  std::size_t moteCount() const { return carriers_.size(); }
+  const Inbox& inboxOf(u16 node) const { return inboxes_[commonGain_ ? 0 : node]; }
+  void forEachInbox(u16 sender, auto visit);
+  void deliver(const Arrival& arrival);
+  Mixture mixtureAt(const Receiver& receiver, Cycle time, Cycle now, Cycle& since) const;
+  Reception demodulate(const Receiver& receiver, Cycle now, auto captureAt) const;
   std::span<const WpanByte> wpanInbox(u16 node) const;
   bool isMisread(u16 listener, Cycle time, u32 chance) const;
 
   std::shared_ptr<const Fixed> fixed_;
+  // Each mote has its own inbox, so that listening costs nothing for senders out of reach. But where all hear each
+  // other with the same gain they share one, so that sending costs nothing for each listener.
+  std::optional<Decibels> commonGain_;
   std::vector<Inbox> inboxes_;
+  AirDigest digest_;  // of a shared inbox
   std::vector<std::optional<Carrier>> carriers_;
   std::vector<std::vector<Sending>> outboxes_;
   std::vector<std::vector<WpanByte>> wpanInboxes_;

@@ -17,7 +17,7 @@ bool isOnChannel(const WpanByte& byte, u16 megahertz) {
 }  // namespace
 
 void Medium::sendWpan(const WpanByte& byte) {
-  wpanInboxes_.resize(inboxes_.size());
+  wpanInboxes_.resize(moteCount());
   hasWpanNews_ = true;
   const auto deliverTo = [&](Link link) {
     std::vector<WpanByte>& inbox = wpanInboxes_[link.listener];
@@ -28,7 +28,7 @@ void Medium::sendWpan(const WpanByte& byte) {
     arrival.power += link.gain;
   };
   if (byte.sender != kOutsider) return static_cast<void>(std::ranges::for_each(fixed_->links[byte.sender], deliverTo));
-  for (std::size_t listener = 0; listener < inboxes_.size(); ++listener) deliverTo({low16(listener), kCloseGain});
+  for (std::size_t listener = 0; listener < moteCount(); ++listener) deliverTo({low16(listener), kCloseGain});
 }
 
 std::span<const WpanByte> Medium::wpanInbox(u16 node) const {
