@@ -92,21 +92,14 @@ void Harness::powerOn() {
   });
 }
 
-// A pull-up that becomes an output keeps its level, but it lights an LED.
-static u16 pinsAsSeen(const Chip& chip, Port port, u8 heard) {
-  const u8 levels = chip.ports.levels(port);
-  const u8 drivenHigh = chip.cpu.data[chip.layout.ports[port].DDR] & levels;
-  return word((chip.ports.drivenLow(chip, port) | drivenHigh) & heard, levels & heard);
-}
-
-void Harness::followPort(Port port) {
-  if (states().plugged.empty() || pinsAsSeen(chip_, port, heard_[port]) == states().pins[port]) return;
+[[gnu::noinline]] void Harness::followPort(Port port) {
+  if (states().plugged.empty()) return;
   setBits(portsWithNews_, 1U << port, true);
   if (!isCalling_) settleAfter([] {});
 }
 
 void Harness::tellPins(Port port) {
-  const u16 seen = pinsAsSeen(chip_, port, heard_[port]);
+  const u16 seen = pinsAsSeen(port);
   const unsigned changed = std::exchange(states().pins[port], seen) ^ seen;
   for (std::size_t index = 0; index < setups_.size(); ++index) {
     if (((high(changed) | low(changed)) & connections_[index].heard[port]) == 0) continue;

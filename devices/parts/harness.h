@@ -4,8 +4,8 @@
 
 #include <exception>
 
-#include "devices/chip.h"
 #include "devices/parts/part_setup.h"
+#include "devices/ports.h"
 
 namespace micafuzz {
 
@@ -27,7 +27,7 @@ class Harness {
 
   void powerOn();
   void portChanged(Port port) {
-    if (heard_[port] != 0) followPort(port);
+    if (heard_[port] != 0 && pinsAsSeen(port) != states().pins[port]) followPort(port);
   }
   void onDue();
   void set(u8 part, u8 key, double value);
@@ -82,6 +82,12 @@ class Harness {
   Connections connect(const PartSetup& setup);
   PartStates& states() const { return chip_.bulk.parts; }
   Socket socketOf(u8 index, u64 news);
+  // A pull-up that becomes an output keeps its level, but it lights an LED.
+  u16 pinsAsSeen(Port port) const {
+    const u8 levels = chip_.ports.levels(port);
+    const u8 drivenHigh = chip_.cpu.data[chip_.layout.ports[port].DDR] & levels;
+    return word((chip_.ports.drivenLow(chip_, port) | drivenHigh) & heard_[port], levels & heard_[port]);
+  }
   void followPort(Port port);
   void tellPins(Port port);
   void settleAfter(const std::function<void()>& call);
