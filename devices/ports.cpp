@@ -102,6 +102,10 @@ void Ports::reset(Chip& chip) {
   followInterruptControl(chip);
 }
 
+void Ports::postponeChanges(Cycle since, Cycle cycles) {
+  for (Cycle& time : changedAt_) time += time > since ? cycles : 0;
+}
+
 void Ports::takeOver(Chip& chip, Pin pin, Takeover takeover) {
   Overrides& overrides = overrides_[pin.port];
   const Overrides before = overrides;

@@ -28,6 +28,8 @@ class Ports {
   void updateAll(Chip& chip);
   // The registers have been reset.
   void reset(Chip& chip);
+  // The changes after `since` have come again, that much later.
+  void postponeChanges(Cycle since, Cycle cycles);
 
   void takeOver(Chip& chip, Pin pin, Takeover takeover);
   // Of the output compare modulator.

@@ -4,9 +4,12 @@
 
 #include "radio/wpan_frames.h"
 #include "sched/cancellation.h"
+#include "sched/prefetch.h"
 
 namespace micafuzz {
 namespace {
+
+static_assert(kMostMotes <= kMostSenders);
 
 constexpr Cycle kNetworkWindow = Medium::kLatency - Cpu::kLongestOverrun;
 // A lone mote pauses only so that its signals do not pile up.
@@ -46,6 +49,12 @@ std::size_t groupCount(const TestCase& test, unsigned threads) {
   constexpr std::size_t kFewestMotesOfAThread = 10;  // with fewer, the threads mostly wait for each other
   if (test.specification || windowOf(test) != kNetworkWindow) return 1;
   return std::clamp<std::size_t>(test.motes.size() / kFewestMotesOfAThread, 1, threads);
+}
+
+// A store would take the line from the other threads' caches.
+template <class T>
+void storeIfChanged(T& target, T value) {
+  if (target != value) target = value;
 }
 
 Cycle firstDifference(const auto& ours, const auto& theirs) {
@@ -104,8 +113,12 @@ Simulation::Simulation(const TestCase& test, const SimulationOptions& options)
     std::vector<Signal>& signals = &group == &groups_.front() ? shared_.signals : group.signals;
     Mote& mote = *motes_.emplace_back(
         std::make_unique<Mote>(test, low16(node), shared_.medium, signals, options.cpu, options.watched));
-    group.motes.push_back(&mote);
-    if (mote.board().parts().hearsOtherMotes()) listeners_.push_back(&mote);
+    const bool listens = mote.board().parts().hearsOtherMotes();
+    if (listens) listeners_.push_back(&mote);
+    // A wire or a specification could reach a mote that has stayed behind.
+    const bool countsRounds = options.cpu.engine == Engine::Fast && test.motes[node].board == BoardKind::Mica2 &&
+                              !listens && !test.specification;
+    group.motes.emplace_back(mote, low16(node), shared_.medium, signals, countsRounds);
     const auto [first, isNew] = firstWith.try_emplace({&group, test.motes[node].image}, &mote);
     if (!isNew) mote.cpu().shareTranslations(first->second->cpu());
   }
@@ -120,6 +133,7 @@ void Simulation::start(const TestCase& test) {
   test_ = test;
   shared_ = {.medium = std::move(medium), .signals = {}, .ended = std::vector<bool>(motes_.size())};
   for (std::size_t node = 0; node < motes_.size(); ++node) motes_[node]->start(test_.motes[node], test_.level);
+  restartCounters();
   gatherSignals();
   if (participant_) participant_->start();
 }
@@ -130,7 +144,12 @@ void Simulation::resume(const TestCase& test, const Snapshot& snapshot) {
   for (std::size_t node = 0; node < motes_.size(); ++node) {
     motes_[node]->resume(test_.motes[node], test_.level, snapshot.motes[node]);
   }
+  restartCounters();
   if (participant_) participant_->restore(*snapshot.participant);
+}
+
+void Simulation::restartCounters() {
+  for (MoteGroup& group : groups_) std::ranges::for_each(group.motes, &RoundCounter::restart);
 }
 
 void Simulation::fixSchedules() {
@@ -215,7 +234,17 @@ Cycle Simulation::nextActivity() const {
 }
 
 void Simulation::runUntil(Cycle limit, const SignalSink& sink) {
-  if (keepsToGrid()) limit = nextOnGrid(limit);
+  try {
+    runWindows(keepsToGrid() ? nextOnGrid(limit) : limit, sink);
+  } catch (...) {
+    for (MoteGroup& group : groups_) {
+      for (RoundCounter& mote : group.motes) mote.arriveAt(shared_.now);
+    }
+    throw;
+  }
+}
+
+void Simulation::runWindows(Cycle limit, const SignalSink& sink) {
   Cycle end = endTime();
   const bool usesThreads = groups_.size() > 1 && std::ranges::none_of(motes_, &Mote::isProbed);
   while (!finished() && shared_.now < limit) {
@@ -241,12 +270,22 @@ void Simulation::noteEndings(bool timeIsUp) {
 }
 
 void Simulation::MoteGroup::runUntil(Cycle end) {
+  constexpr std::size_t kFewestBusyMotes = 4;
+  const std::size_t prefetched = motes.size() >= kFewestMotesToPrefetch ? motes.size() : 0;
   bool stops = false;
-  for (Mote* mote : motes) {
-    mote->cpu().runUntil(end);
-    stops |= mote->cpuState().activity == Activity::Stopped;
+  std::size_t running = 0;
+  for (std::size_t index = 0; RoundCounter & mote : motes) {
+    if (++index + 1 < prefetched && !motes[index].isBehind()) {
+      prefetchFar(motes[index].mote());
+      prefetchNear(motes[index + 1].mote());
+    }
+    mote.runUntil(end, pause);
+    if (mote.isBehind()) continue;
+    ++running;
+    stops |= mote.hasStopped();
   }
-  if (stops != hasStops) hasStops = stops;  // a store would take the line from the other threads' caches
+  storeIfChanged(hasStops, stops);
+  storeIfChanged(isBusy, running >= kFewestBusyMotes);
 }
 
 void Simulation::gatherSignals() {
@@ -257,23 +296,29 @@ void Simulation::gatherSignals() {
   }
 }
 
-bool Simulation::runWindow(Cycle limit, bool usesThreads) {
+// It leaps only over a time in which nothing happens that is at least a window long.
+Cycle Simulation::windowStart(Cycle limit) const {
   const std::size_t sent = shared_.radioMessagesSent;
   Cycle start = std::min(limit, sent < test_.radio.size() ? test_.radio[sent].time : kNever);
-  // It leaps only over a time in which nothing happens that is at least a window long.
-  for (const auto& mote : motes_) {
-    start = std::min(start, mote->cpu().nextActivity());
-    if (start >= shared_.now + window_) continue;
-    start = shared_.now;
-    break;
+  for (const MoteGroup& group : groups_) {
+    for (const RoundCounter& mote : group.motes) {
+      start = std::min(start, mote.nextActivity());
+      if (start < shared_.now + window_) return shared_.now;
+    }
   }
+  return start;
+}
+
+bool Simulation::runWindow(Cycle limit, bool usesThreads) {
+  const Cycle start = windowStart(limit);
   const Cycle end =
       std::min(limit, keepsToGrid() ? nextOnGrid(start + 1) : start + (motes_.size() == 1 ? kLoneWindow : window_));
 
   sendMessages(end);
-  if (usesThreads) {
+  for (MoteGroup& group : groups_) storeIfChanged(group.pause, limit);
+  if (usesThreads && std::ranges::any_of(groups_, &MoteGroup::isBusy)) {
     shared_.medium.holdSendings();
-    team_.run([this, end](std::size_t group) { groups_[group].runUntil(end); });
+    team_.run([groups = groups_.data(), end](std::size_t group) { groups[group].runUntil(end); });
     shared_.medium.deliverSendings();
   } else {
     for (MoteGroup& group : groups_) group.runUntil(end);

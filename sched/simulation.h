@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sched/mote.h"
+#include "sched/round_counter.h"
 #include "sched/thread_team.h"
 
 namespace micafuzz {
@@ -90,9 +91,11 @@ class Simulation {
  private:
   // The motes that one thread runs. Only they share translations.
   struct alignas(64) MoteGroup {
-    std::vector<Mote*> motes;
+    std::vector<RoundCounter> motes;
     std::vector<Signal> signals;
+    Cycle pause = 0;  // where the caller wants the motes
     bool hasStops = false;
+    bool isBusy = true;  // enough of its motes ran in the last window to be worth a thread
 
     void runUntil(Cycle end);
   };
@@ -106,6 +109,9 @@ class Simulation {
   }
   Cycle nextOnGrid(Cycle time) const;
   Cycle endTime() const;
+  void restartCounters();
+  void runWindows(Cycle limit, const SignalSink& sink);
+  Cycle windowStart(Cycle limit) const;
   // Says whether any mote has stopped.
   bool runWindow(Cycle limit, bool usesThreads);
   void gatherSignals();

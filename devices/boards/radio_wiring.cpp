@@ -78,9 +78,7 @@ void RadioWiring::spiByteStarts(u8 fromSlave) {
 }
 
 Board::SpiByte RadioWiring::spiByteEnds(u8 fromSlave) {
-  // The SPI counts whole cycles a bit, so the fraction is made up by a longer byte now and then.
-  state_.fractionOwed += state_.bitFraction;
-  state_.bitStretch = state_.fractionOwed < state_.bitFraction ? 1 : 0;
+  state_.endSilentBytes(1);
   // DIO is wired to both MOSI and MISO, so a sender reads its own byte back.
   if (spiListens()) return {fromSlave, true, spiBitCycles()};
   return medium_.isSilent(node_, chip_.now) ? Board::SpiByte{Medium::kSilence, false, spiBitCycles()} : receiveByte();

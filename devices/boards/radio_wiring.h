@@ -21,6 +21,18 @@ struct RadioState {
   Cc1000::Mode mode = Cc1000::Mode::Off;
   bool CHP_OUT = false;
   std::array<u8, 5> reserved{};
+
+  // Without a signal to follow, the byte clock runs free. These count from the end of the byte in hand.
+  static constexpr u64 kMostSilentBytes = u64{1} << 31;
+  Cycle cyclesOfSilentBytes(u64 count) const {
+    return 8 * (count * wholeBitCycles + ((fractionOwed + count * bitFraction) >> 32));
+  }
+  Cycle longestSilentByte() const { return Cycle{8} * (wholeBitCycles + (bitFraction != 0 ? 1 : 0)); }
+  // The SPI counts whole cycles a bit, so the fraction is made up by a longer byte now and then.
+  void endSilentBytes(u64 count) {
+    fractionOwed += static_cast<u32>(count * bitFraction);
+    bitStretch = fractionOwed < bitFraction ? 1 : 0;
+  }
 };
 static_assert(kIsPlainState<RadioState>);
 
