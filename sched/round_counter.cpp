@@ -14,17 +14,23 @@ constexpr u32 kMostPatience = 256;
 constexpr u64 kBytesBetweenLooks = 4;
 constexpr Cycle kLongestBetweenLooks = 1 << 17;
 
-bool isObserved(Mote& mote) {
-  const Probes& probes = mote.cpu().probes();
-  return mote.isProbed() || probes.log != nullptr || probes.gate != nullptr || probes.stacks != nullptr;
-}
-
 }  // namespace
 
 void RoundCounter::restart() {
   round_.reset();
   patience_ = 1;
   nextTry_ = countsRounds_ ? 0 : kNever;
+}
+
+void RoundCounter::spareObservers(bool spares) {
+  if (std::exchange(sparesObservers_, spares) != spares) restart();
+}
+
+bool RoundCounter::isObserved() const {
+  const Probes& probes = mote_.cpu().probes();
+  if (!sparesObservers_ && (probes.flow != nullptr || mote_.onHoldable != nullptr)) return true;
+  return !probes.steps.empty() || probes.log != nullptr || probes.hooks != nullptr || probes.gate != nullptr ||
+         probes.stacks != nullptr || !mote_.board().mcu().onSettled.empty();
 }
 
 void RoundCounter::runCounting(Cycle end, Cycle pause) {
@@ -63,7 +69,7 @@ void RoundCounter::tryToRecord(Cycle end, Cycle pause) {
   const PlatformState& state = mote_.board().state();
   const Cycle now = state.cpu.now;
   const Cycle nextActivity = std::clamp(mote_.cpu().nextActivity(), now, end);
-  if (isObserved(mote_)) {
+  if (isObserved()) {
     nextTry_ = nextActivity + kLongestBetweenLooks;
     return;
   }

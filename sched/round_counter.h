@@ -16,6 +16,8 @@ class RoundCounter {
 
   // The mote's state has been replaced.
   void restart();
+  // As in Simulation.
+  void spareObservers(bool spares);
 
   // A mote that goes round stays behind, since no other can tell. But it arrives when `end` is the `pause`.
   void runUntil(Cycle end, Cycle pause) {
@@ -47,6 +49,7 @@ class RoundCounter {
   bool staysBehind(Cycle end, Cycle pause) const { return goesRound() && end <= roundsEnd_ && end < pause; }
   // A try that is due shortly before the end of a window waits for it.
   bool isWorthAPause(Cycle end) const { return nextTry_ < end && end - nextTry_ > Medium::kLatency; }
+  bool isObserved() const;
   void runCounting(Cycle end, Cycle pause);
   void tryToRecord(Cycle end, Cycle pause);
   void tryNoise(Cycle end, Cycle pause);
@@ -58,6 +61,7 @@ class RoundCounter {
   const std::vector<Signal>& signals_;
   u16 node_;
   bool countsRounds_;
+  bool sparesObservers_ = false;
   u32 patience_ = 1;  // in bytes of the radio, until the next try if a recording fails
   Cycle nextTry_ = kNever;
   std::unique_ptr<MoteRound> round_;

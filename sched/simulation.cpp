@@ -156,6 +156,12 @@ void Simulation::fixSchedules() {
   for (const auto& mote : motes_) mote->fixSchedule();
 }
 
+void Simulation::spareObservers(bool spares) {
+  for (MoteGroup& group : groups_) {
+    for (RoundCounter& mote : group.motes) mote.spareObservers(spares);
+  }
+}
+
 Cycle Simulation::sendWpan(Cycle start, const Bytes& air) {
   const auto timeOf = [&](std::size_t index) {
     return start + test_.clock.microseconds(index * kWpanByteMicroseconds);

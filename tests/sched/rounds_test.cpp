@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <catch2/catch.hpp>
+#include <map>
 #include <random>
 
 #include "devices/boards/rounds/calibration_round.h"
@@ -120,6 +121,29 @@ TEST_CASE("motes that stay behind hear all that is sent, on any number of thread
   spreadCrystals(50, test);
   CHECK(observe(test).times(Signal::Type::Uart).size() > 20);
   compareAtRandomPauses(test, GENERATE(1U, 2U));
+}
+
+TEST_CASE("an observer is told of every round, unless it may be spared the repeats") {
+  struct Entries : FlowObserver {
+    std::map<Vector, unsigned> counts;
+    void interrupted(const CpuState&, Vector vector) override { ++counts[vector]; }
+  };
+  const TestCase test = caseOf({chatter("", "")}, "time 500ms");
+  const auto entriesOn = [&](Engine engine, bool spares) {
+    Simulation simulation(test, countingBranches(engine));
+    Entries entries;
+    simulation.mote(0).cpu().probes().flow = &entries;
+    simulation.spareObservers(spares);
+    Observed observed;
+    observed.runUntil(simulation, kNever);
+    CHECK((observed == observe(test)));
+    return entries.counts;
+  };
+  const auto all = entriesOn(Engine::Reference, false);
+  CHECK(entriesOn(Engine::Fast, false) == all);
+  const auto some = entriesOn(Engine::Fast, true);
+  CHECK(some.at(TIMER3_OVF_vect) == all.at(TIMER3_OVF_vect));
+  CHECK(some.at(SPI_STC_vect) < all.at(SPI_STC_vect) / 4);
 }
 
 TEST_CASE("no mote is left behind when a run is broken off") {

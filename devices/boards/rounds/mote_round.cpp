@@ -35,6 +35,7 @@ RoundRecorder::RoundRecorder(Platform& mote)
       partHistory_(mote.partStates().historyHash) {
   for (const auto& [offset, size] : usedPartsOfState(mote.chip()))
     std::memcpy(reinterpret_cast<u8*>(&expected) + offset, reinterpret_cast<const u8*>(&mote.state()) + offset, size);
+  cpu_.probes().flow = mote.cpu().probes().flow;
   cpu_.probes().branches.resize(mote.cpu().probes().branches.size());
 }
 

@@ -31,7 +31,7 @@ class MoteRound {
 // Runs a mote on the interpreter, and sees all that the CPU asks of the devices.
 class RoundRecorder : protected Bus {
  public:
-  // One at a time on a thread. Nothing but branch counters may be watching the mote's CPU.
+  // One at a time on a thread. Only branch counters and a FlowObserver may be on the mote's CPU.
   explicit RoundRecorder(Platform& mote);
 
   void runUntil(Cycle limit) { cpu_.runUntil(limit); }
