@@ -14,3 +14,4 @@ target_link_options(micafuzz-api PRIVATE LINKER:--version-script=${exports})
 set_target_properties(micafuzz-api PROPERTIES
   OUTPUT_NAME micafuzz EXPORT_NAME micafuzz VERSION ${PROJECT_VERSION} SOVERSION 5
   DEFINE_SYMBOL MICAFUZZ_BUILDING_LIBRARY LINK_DEPENDS ${exports})
+micafuzz_seldom_run(micafuzz-api)

@@ -11,6 +11,13 @@ function(micafuzz_header_view variable path)
   set(${variable} ${view} PARENT_SCOPE)
 endfunction()
 
+# micafuzz_seldom_run(TARGET...): code that takes longer to optimise than it ever takes to run.
+function(micafuzz_seldom_run)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
 # micafuzz_room(FOLDER SOURCE...) makes the static library micafuzz-FOLDER.
 function(micafuzz_room folder)
   add_library(micafuzz-${folder} STATIC ${ARGN})

@@ -60,8 +60,8 @@ struct AccessLog : LogCursor {
   // After the step that went to `end`. It must move `next` back, and may set the CPU's deadline to make it pause.
   std::function<void()> onFull;
 
-  // Of a loop that is more than one block of code, the fast engine leaves rounds out only once the log has been restarted.
-  // Which ones then depends on nothing that came before.
+  // Of a loop that is more than one block of code, the fast engine leaves rounds out only once the log has been
+  // restarted. Which ones then depends on nothing that came before.
   enum class Waits : u8 { AreLogged, Restart, AreCounted } waits = Waits::AreLogged;
 
   void add(const LoggedStep& step) {

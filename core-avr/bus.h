@@ -13,7 +13,9 @@ struct Outlook {
   u8 countShift = 0;
 
   bool counts() const { return nextCount != kNever; }
-  u16 valueAt(Cycle time) const { return low16(time < nextCount ? value : value + 1 + ((time - nextCount) >> countShift)); }
+  u16 valueAt(Cycle time) const {
+    return low16(time < nextCount ? value : value + 1 + ((time - nextCount) >> countShift));
+  }
 };
 
 // What the CPU asks of the devices. They answer through CpuState's deadline and requests.

@@ -13,9 +13,7 @@ class Translator {};
 #endif
 
 Cpu::Cpu(CpuState& state, const Program& program, Bus& bus, CpuOptions options)
-    : state_(state),
-      bus_(bus),
-      interpreter_(state, program, bus, probes_) {
+    : state_(state), bus_(bus), interpreter_(state, program, bus, probes_) {
   if (options.countBranches) probes_.branches.resize(program.branchCount());
 #ifdef MICAFUZZ_TRANSLATOR
   if (options.engine == Engine::Fast) {

@@ -21,6 +21,21 @@ Program::Program(const Image& image, Fuses fuses)
     if (const Symbol* symbol = image.symbols.code(name)) namedLandmarks_[landmark] = symbol->address / 2;
   }
   analyse();
+  shareCode();
+}
+
+// A thousand copies would not fit the host's caches.
+void Program::shareCode() {
+  static std::mutex mutex;
+  static std::weak_ptr<Code> last;
+  const std::scoped_lock lock(mutex);
+  if (const std::shared_ptr<Code> other = last.lock(); other && *other == *code_) code_ = other;
+  last = sharedCode_ = code_;
+}
+
+Program::Code& Program::ownCode() {
+  if (code_ == sharedCode_) code_ = std::make_shared<Code>(*code_);
+  return *code_;
 }
 
 // A campaign or a network makes many programs in a row of the same code, although their data may differ.
@@ -39,18 +54,18 @@ void Program::decodeAll() {
   Bytes words(flash_.begin(), flash_.begin() + static_cast<std::ptrdiff_t>(std::min(2 * codeWords + 2, flash_.size())));
   const std::scoped_lock lock(mutex);
   if (last.chip == chip_ && last.words == words && last.isCode == isCode_) {
-    code_ = last.code;
+    ownCode() = last.code;
     branches_ = last.branches;
     return;
   }
-  code_.resize(words_);
+  ownCode().resize(words_);
   for (u32 pc = 0; pc < words_; ++pc) {
     decodeWord(pc);
-    if (!code_[pc].isConditional()) continue;
-    code_[pc].branchIndex = low16(branches_.size());
+    if (!ownCode()[pc].isConditional()) continue;
+    ownCode()[pc].branchIndex = low16(branches_.size());
     branches_.push_back(pc);
   }
-  last = {chip_, isCode_, std::move(words), code_, branches_};
+  last = {chip_, isCode_, std::move(words), *code_, branches_};
 }
 
 bool Program::isCode(CodeAddress pc) const {
@@ -58,20 +73,20 @@ bool Program::isCode(CodeAddress pc) const {
 }
 
 void Program::decodeWord(CodeAddress pc) {
-  const bool isHooked = code_[pc].isHooked;
-  code_[pc] = isCode(pc) ? decode(*chip_, pc, wordAt(pc), wordAt(chip_->wrapped(pc + 1))) : kOutside;
-  code_[pc].isHooked = isHooked;
-  code_[pc].resizesFrame = resizesFrame(*this, pc);
+  const bool isHooked = ownCode()[pc].isHooked;
+  ownCode()[pc] = isCode(pc) ? decode(*chip_, pc, wordAt(pc), wordAt(chip_->wrapped(pc + 1))) : kOutside;
+  ownCode()[pc].isHooked = isHooked;
+  ownCode()[pc].resizesFrame = resizesFrame(*this, pc);
 }
 
 // The chip runs through erased flash, to a boot loader without an application or round to an application without one.
 CodeAddress Program::startAddress() const {
   const CodeAddress address = fuses_.resetAddress;
   if (at(address).op != Op::Outside) return address;
-  const auto next = std::find_if(code_.begin() + std::min<u32>(address, words_), code_.end(),
+  const auto next = std::find_if(code().begin() + std::min<u32>(address, words_), code().end(),
                                  [](const Instruction& each) { return each.op != Op::Outside; });
-  const auto pc = static_cast<CodeAddress>(next - code_.begin());
-  return next != code_.end() && pc >= chip_->nrwwStart() ? pc : 0;
+  const auto pc = static_cast<CodeAddress>(next - code().begin());
+  return next != code().end() && pc >= chip_->nrwwStart() ? pc : 0;
 }
 
 FlashPage Program::page(u16 number) const {
@@ -105,7 +120,7 @@ void Program::load(u16 number, const FlashPage& contents) {
   const u32 pageWords = chip_->flashPageBytes / 2;
   const u32 first = number * pageWords;
   words_ = std::max(words_, first + pageWords);
-  code_.resize(words_);
+  ownCode().resize(words_);
   // An instruction depends on the word after it, and a write to SP on those before it.
   for (u32 offset = 0; offset <= pageWords + kFrameLookBack; ++offset) {
     const CodeAddress pc = chip_->wrapped(first + offset - 1);
@@ -114,12 +129,14 @@ void Program::load(u16 number, const FlashPage& contents) {
     // The number of counters is fixed, so a new branch shares one.
     const auto next = std::ranges::lower_bound(branches_, pc);
     const bool isOriginal = next != branches_.end() && *next == pc;
-    code_[pc].branchIndex = isOriginal ? low16(next - branches_.begin()) : low16(pc % std::max(branchCount(), 1U));
+    ownCode()[pc].branchIndex = isOriginal ? low16(next - branches_.begin()) : low16(pc % std::max(branchCount(), 1U));
   }
 }
 
 void Program::hookCode(CodeAddress pc) {
-  if (pc < words_ && !std::exchange(code_[pc].isHooked, true)) ++version_;
+  if (pc >= words_ || at(pc).isHooked) return;
+  ownCode()[pc].isHooked = true;
+  ++version_;
 }
 
 void Program::hookStores(u16 address) {
@@ -129,7 +146,7 @@ void Program::hookStores(u16 address) {
 
 void Program::mark(std::optional<CodeAddress> pc, Landmark landmark) {
   if (!pc || !at(*pc).isExecutable()) return;
-  code_[*pc].landmark = landmark;
+  ownCode()[*pc].landmark = landmark;
   marked_.push_back(*pc);
 }
 
@@ -139,7 +156,7 @@ void Program::markExit(std::optional<CodeAddress> pc) {
 }
 
 void Program::analyse() {
-  for (const CodeAddress pc : std::exchange(marked_, {})) code_[pc].landmark = Landmark::None;
+  for (const CodeAddress pc : std::exchange(marked_, {})) ownCode()[pc].landmark = Landmark::None;
   for (const bool inBootSection : {false, true}) {
     const CodeAddress table = inBootSection ? bootStart() : 0;
     for (u8 vector = 1; vector < chip_->vectorCount(); ++vector) {

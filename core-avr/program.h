@@ -1,6 +1,7 @@
 // Flash, decoded ahead of time, with what the CPU must know to tell a crash from an ordinary instruction.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -18,17 +19,20 @@ class Program {
  public:
   Program(const Image& image, Fuses fuses);
   explicit Program(const Image& image) : Program(image, Fuses::usualFor(*image.chip)) {}
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
 
   const ChipDescription& chip() const { return *chip_; }
   unsigned interruptEntryCycles() const { return 2 + chip_->returnAddressBytes(); }
 
-  const Instruction& at(CodeAddress pc) const { return pc < words_ ? code_[pc] : kOutside; }
+  const Instruction& at(CodeAddress pc) const { return pc < words_ ? (*code_)[pc] : kOutside; }
   // Where the instruction at `pc` falls through to.
   CodeAddress after(CodeAddress pc) const { return chip_->wrapped(pc + at(pc).words); }
-  std::span<const Instruction> code() const { return code_; }
+  std::span<const Instruction> code() const { return *code_; }
   // Their data in flash may differ.
   bool hasSameCodeAs(const Program& other) const {
-    return chip_ == other.chip_ && code_ == other.code_ && !hooksStores() && !other.hooksStores();
+    return chip_ == other.chip_ && (code_ == other.code_ || *code_ == *other.code_) && !hooksStores() &&
+           !other.hooksStores();
   }
   u32 words() const { return words_; }
   const Bytes& flash() const { return flash_; }
@@ -61,11 +65,15 @@ class Program {
   const u8* hookedStores() const { return hookedStores_.data(); }
 
  private:
+  using Code = std::vector<Instruction>;
+
   static constexpr Instruction kOutside{};
 
   bool isRewritten(CodeAddress pc) const { return rewritten_.contains(low16(2 * pc / chip_->flashPageBytes)); }
   bool isCode(CodeAddress pc) const;
   void decodeAll();
+  void shareCode();
+  Code& ownCode();
   void decodeWord(CodeAddress pc);
   void load(u16 number, const FlashPage& contents);
   void analyse();
@@ -84,7 +92,8 @@ class Program {
   Bytes flash_;
   FlashPages rewritten_;
   u64 version_ = 0;
-  std::vector<Instruction> code_;
+  std::shared_ptr<Code> code_ = std::make_shared<Code>();
+  std::shared_ptr<Code> sharedCode_;  // which nobody changes
   u32 words_;
   std::vector<CodeAddress> marked_;
   Bytes hookedStores_;

@@ -271,8 +271,12 @@ McuLayout::McuLayout(const ChipDescription& chip)
 const McuLayout& layoutOf(const ChipDescription& chip) {
   static std::mutex mutex;
   static std::map<const ChipDescription*, McuLayout> layouts;
+  // The search asks at each interrupt.
+  thread_local const decltype(layouts)::value_type* last = nullptr;
+  if (last != nullptr && last->first == &chip) return last->second;
   const std::scoped_lock lock(mutex);
-  return layouts.try_emplace(&chip, chip).first->second;
+  last = &*layouts.try_emplace(&chip, chip).first;
+  return last->second;
 }
 
 }  // namespace micafuzz

@@ -22,7 +22,8 @@ void Mcu::watch(const std::vector<u16>& addresses) {
     if (std::ranges::count(watched_, address, &Watched::address) == 0) watched_.push_back({address, chip_[address]});
   }
   watchesMoreThanOutputs_ = !std::ranges::all_of(watched_, [&](const Watched& each) {
-    return chip_.description.isIo(each.address) && chip_.description.registers[each.address].role == RegisterInfo::Role::Outputs;
+    return chip_.description.isIo(each.address) &&
+           chip_.description.registers[each.address].role == RegisterInfo::Role::Outputs;
   });
 }
 

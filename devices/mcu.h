@@ -231,7 +231,7 @@ class Mcu final : public Bus, private Wiring {
   Settings settings_;
   std::vector<Watched> watched_;
   bool watchesMoreThanOutputs_ = false;  // PORTx changes only by a write to its port, and by a reset
-  bool pinsMayHaveRaised_ = false;  // a flag, in the write in hand
+  bool pinsMayHaveRaised_ = false;       // a flag, in the write in hand
 };
 
 // These follow nearly every access.

@@ -11,7 +11,8 @@ bool Timer::isForeseeable(const Chip& chip) const {
 }
 
 u64 Timer::ticksSinceSync(const Chip& chip) const {
-  return isCounting() ? clocksAt(std::max(sourceEdgesAt(chip, chip.cpu.now), sourceEdges_)) - clocksAt(sourceEdges_) : 0;
+  return isCounting() ? clocksAt(std::max(sourceEdgesAt(chip, chip.cpu.now), sourceEdges_)) - clocksAt(sourceEdges_)
+                      : 0;
 }
 
 Outlook Timer::foresee(const Chip& chip, u16 address) const {

@@ -1,4 +1,4 @@
-// The stretches of source that remove a failure when they are made atomic; see docs/search.md.
+// The stretches of source that remove a failure when they are made atomic; see docs/results.md.
 #pragma once
 
 #include <set>

@@ -17,7 +17,7 @@ Image imageOf(const TestCase& test, u16 node) {
   return image;
 }
 
-bool mayHaveHeap(const Image& image) {
+bool mayUseHeap(const Image& image) {
   return image.symbols.variables().empty() || image.symbols.variable("__brkval") != nullptr;
 }
 
@@ -40,7 +40,7 @@ Mote::Mote(const TestCase& test, u16 node, Medium& medium, std::vector<Signal>& 
       watched_(std::move(watched)),
       isDriven_(test.isDriven()),
       isTest_(test.isTest()),
-      hasHeap_(mayHaveHeap(*test.motes[node].image)) {
+      hasHeap_(mayUseHeap(*test.motes[node].image)) {
   board_.mcu().senderMayPause.fill(isTest_);
 }
 

@@ -100,6 +100,7 @@ class Mote final : private Environment {
     return progress_.heldCycles -
            std::min(progress_.heldCycles, progress_.heldUntil - std::min(now, progress_.heldUntil));
   }
+  bool mayHaveHeap() const { return hasHeap_; }
   u64 stateHash() const { return board_.stateHash(); }
   // The same for states of one time that have the same future. Without symbols, any firmware may have a heap.
   u64 hashOfLiveState() const;

@@ -2,7 +2,8 @@
 
 namespace micafuzz {
 
-Emitter::Emitter(std::span<u8> memory, std::span<HostCode> entries, Instrumentation instrumentation, const Bytes& inHost)
+Emitter::Emitter(std::span<u8> memory, std::span<HostCode> entries, Instrumentation instrumentation,
+                 const Bytes& inHost)
     : CodeGenerator(memory.size(), memory.data()),
       entries_(entries),
       countsBranches_(instrumentation.countsBranches),
@@ -19,7 +20,8 @@ void Emitter::emitRegion(const Program& program, std::span<const Block> blocks) 
   for (const Block& block : blocks) blockLabels_[block.steps.front().pc];
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     const bool isFallenInto = nextBlock_ && successorOf(blocks[i - 1]) == nextBlock_;
-    nextBlock_ = i + 1 < blocks.size() && !blocks[i].wait ? std::optional(blocks[i + 1].steps.front().pc) : std::nullopt;
+    nextBlock_ =
+        i + 1 < blocks.size() && !blocks[i].wait ? std::optional(blocks[i + 1].steps.front().pc) : std::nullopt;
     emitBlock(blocks[i], isFallenInto);
   }
   emitStubs();

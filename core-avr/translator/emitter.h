@@ -125,7 +125,7 @@ class Emitter : private Xbyak::CodeGenerator {
   std::map<CodeAddress, Xbyak::Label> blockLabels_;
   std::map<CodeAddress, Xbyak::Label> lookUpLabels_;
   std::deque<ExitStub> exitStubs_;
-  Xbyak::Label* wayBack_ = nullptr;  // while the step in hand closes a loop that waits
+  Xbyak::Label* wayBack_ = nullptr;       // while the step in hand closes a loop that waits
   std::optional<CodeAddress> nextBlock_;  // if nothing comes between it and the end of the block in hand
   CodeAddress pc_ = 0;
   int unpaid_ = 0;  // the cost of the steps so far that has not been taken from the budget

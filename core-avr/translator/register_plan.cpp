@@ -41,7 +41,8 @@ bool RegisterPlan::noteSample(const Block& block) {
   std::ranges::stable_sort(busiest, std::greater{}, [&](u8 number) { return uses_[number]; });
   busiest.resize(inHost_.size());
   const auto usesOf = [&](const Bytes& numbers) {
-    return std::accumulate(numbers.begin(), numbers.end(), u64{0}, [&](u64 sum, u8 number) { return sum + uses_[number]; });
+    return std::accumulate(numbers.begin(), numbers.end(), u64{0},
+                           [&](u64 sum, u8 number) { return sum + uses_[number]; });
   };
   // All code must be translated again.
   if (usesOf(busiest) <= usesOf(inHost_) / 8 * 9) return false;

@@ -26,7 +26,8 @@ void Translations::forgetAll(const Program& program) {
   entries_.assign(program.words(), nullptr);
   interpreted_.assign(program.words(), 0);
   memory_.makeWritableFrom(0);
-  emitter_ = std::make_unique<Emitter>(std::span(memory_.data(), memory_.size()), entries_, instrumentation_, registers_.inHost());
+  emitter_ = std::make_unique<Emitter>(std::span(memory_.data(), memory_.size()), entries_, instrumentation_,
+                                       registers_.inHost());
   enter_ = emitter_->emitGateway();
 }
 

@@ -17,7 +17,8 @@ Translator::Translator(CpuState& cpu, const Program& program, Bus& bus, Interpre
       program_(program),
       bus_(bus),
       interpreter_(interpreter),
-      frame_{0, program.flash().data(), probes.branches.empty() ? nullptr : probes.branches.data(), this, nullptr, nullptr},
+      frame_{0,      program.flash().data(), probes.branches.empty() ? nullptr : probes.branches.data(), this, nullptr,
+             nullptr},
       waits_{{{cpu, program, bus, probes, false}, {cpu, program, bus, probes, true}}} {}
 
 void Translator::shareWith(Translator& other) {
@@ -96,7 +97,8 @@ template <bool kLogs>
   do {
     const Cycle left = cyclesLeft();
     if (left < kShortestWorthwhileRun) return interpreter_.run(limit_);
-    if (const HostCode code = std::exchange(isPastTrap, false) ? translations_->codeAfterTrap(cpu_.pc) : codeToEnter()) {
+    if (const HostCode code =
+            std::exchange(isPastTrap, false) ? translations_->codeAfterTrap(cpu_.pc) : codeToEnter()) {
       frame_.stackFloor = stackFloor<kLogs>();
       if constexpr (kLogs) undated_ = frame_.log->next;
       const Exit exit = translations_->gateway()(&cpu_, code, budget_ = Budget::of(left), &frame_);
@@ -131,7 +133,8 @@ template <bool kLogs>
   WaitCounter& waits = waits_[kLogs];
   const bool mayCount = interpreter_.undisturbedBefore(limit) && !cpu_.isProgrammingFlash &&
                         !interpreter_.mustRunEveryStep() && version_ == program_.version();
-  const std::optional<CodeAddress> head = waits.look(stackFloor<kLogs>(), mayCount ? std::min(limit, cpu_.deadline) : 0);
+  const std::optional<CodeAddress> head =
+      waits.look(stackFloor<kLogs>(), mayCount ? std::min(limit, cpu_.deadline) : 0);
   if (head && translations_->prepareTrap(program_, *head)) waits.setTrap(*head);
   if (mayCount && !head && !kLogs) translations_->noteSample(program_, cpu_.pc);
 }

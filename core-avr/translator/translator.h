@@ -38,7 +38,9 @@ class Translator {
   template <bool kLogs>
   void countRounds(Cycle limit);
   template <bool kLogs>
-  u16 stackFloor() const { return kLogs ? interpreter_.guardedFloor() : interpreter_.stackFloor(); }
+  u16 stackFloor() const {
+    return kLogs ? interpreter_.guardedFloor() : interpreter_.stackFloor();
+  }
   void followProgram();
   void dateLog();
   HostCode codeToEnter();
@@ -53,7 +55,7 @@ class Translator {
   Interpreter& interpreter_;
   Frame frame_;
   Cycle limit_ = 0;
-  Cycle runSince_ = 0;  // moved on by the rounds that were counted
+  Cycle runSince_ = 0;    // moved on by the rounds that were counted
   u64 budget_ = 0;        // when the CPU's time was last brought up to date
   u64 version_ = kNever;  // of the program that was translated
   std::shared_ptr<Translations> translations_;

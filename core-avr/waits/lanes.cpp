@@ -17,12 +17,11 @@ constexpr u32 kLanes = kVectors * sizeof(Vector16);
 struct Lanes {
   Vector16 vectors[kVectors];  // NOLINT(modernize-avoid-c-arrays): a template argument would lose the attribute
 
+  u8* bytes() { return reinterpret_cast<u8*>(vectors); }
   void fill(u8 value) { std::memset(vectors, value, sizeof vectors); }
 };
 
-Vector16 whereTopBit(Vector16 value) {
-  return reinterpret_cast<Vector16>(reinterpret_cast<SignedVector16>(value) < 0);
-}
+Vector16 whereTopBit(Vector16 value) { return reinterpret_cast<Vector16>(reinterpret_cast<SignedVector16>(value) < 0); }
 
 Vector16 whereZero(Vector16 value) { return reinterpret_cast<Vector16>(value == 0); }
 
@@ -108,6 +107,7 @@ void LanePlan::clear() {
   slots_ = 2;
   constants_.clear();
   parameters_.clear();
+  delays_.clear();
   steps_.clear();
   guards_.clear();
 }
@@ -130,10 +130,12 @@ void LanePlan::guard(Slot slot, u8 mask, u8 value) {
 
 void LanePlan::noteUse(Slot slot) {
   const auto step = std::find_if(steps_.rbegin(), steps_.rend(), [&](const Step& each) { return each.result < slot; });
-  if (step != steps_.rend() && slot <= flagOf(step->result, H)) step->usedFlags |= flagSet(slot - flagOf(step->result, 0));
+  if (step != steps_.rend() && slot <= flagOf(step->result, H))
+    step->usedFlags |= flagSet(slot - flagOf(step->result, 0));
 }
 
-u64 LanePlan::countRounds(std::span<const Read> reads, std::span<const u8> parameters, Cycle roundCycles, u64 most) const {
+u64 LanePlan::countRounds(std::span<const Read> reads, std::span<const u8> parameters, Cycle roundCycles,
+                          u64 most) const {
   std::array<Lanes, kMostSlots> slots;  // NOLINT(cppcoreguidelines-pro-type-member-init): each is written first
   slots[kZeros].fill(0);
   slots[kOnes].fill(0xFF);
@@ -141,10 +143,15 @@ u64 LanePlan::countRounds(std::span<const Read> reads, std::span<const u8> param
   for (std::size_t i = 0; i < parameters.size(); ++i) slots[parameters_[i]].fill(parameters[i]);
   const bool areAllAlike = std::ranges::none_of(reads, [](const Read& read) { return read.outlook.counts(); });
   for (u64 first = 0; first < most; first += kLanes) {
+    for (const auto& [delayed, source] : delays_) {
+      if (first > 0) slots[delayed].bytes()[0] = slots[source].bytes()[kLanes - 1];
+    }
     for (const Read& read : reads) {
       if (read.lowByte != kZeros)
         fillCounts(read, read.time + first * roundCycles, static_cast<u32>(roundCycles), &slots[read.lowByte]);
     }
+    for (const auto& [delayed, source] : delays_)
+      std::memcpy(slots[delayed].bytes() + 1, slots[source].bytes(), kLanes - 1);
     for (const Step& step : steps_) {
       using enum Operation;
       switch (step.operation) {

@@ -1,4 +1,5 @@
-// Works out, for many rounds of a loop at once, what it computes from values that change, and whether it still takes the same way.
+// Works out, for many rounds of a loop at once, what it computes from values that change, and whether it still takes
+// the same way.
 //
 // Each value has a slot, and each round a lane in it. A flag is 0 or 0xFF.
 #pragma once
@@ -26,7 +27,7 @@ class LanePlan {
     u16 address = 0;
     Cycle time = 0;
     Outlook outlook;
-    u16 value = 0;             // if it must be the same in each round
+    u16 value = 0;          // if it must be the same in each round
     Slot lowByte = kZeros;  // else its slot; that of the high byte follows
   };
 
@@ -38,6 +39,8 @@ class LanePlan {
   Slot counter() { return take(2); }
   // The same in each lane, and given anew for each count of the rounds.
   Slot parameter() { return parameters_.emplace_back(take(1)); }
+  // A parameter's first lane stays, and each of the others gets what that byte of a counter was one round earlier.
+  void delay(Slot parameter, Slot counterByte) { delays_.emplace_back(parameter, counterByte); }
   // Z is set only where `mayBeZero` is. A shift takes its top bit from `carry`'s.
   Slot add(Operation operation, Slot d, Slot r, Slot carry = kZeros, Slot mayBeZero = kOnes);
   // The rounds count only for as long as these bits have this value.
@@ -65,6 +68,7 @@ class LanePlan {
   Slot slots_ = 2;
   std::vector<std::pair<Slot, u8>> constants_;
   std::vector<Slot> parameters_;
+  std::vector<std::pair<Slot, Slot>> delays_;
   std::vector<Step> steps_;
   std::vector<Guard> guards_;
 };

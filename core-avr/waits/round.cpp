@@ -23,7 +23,8 @@ void Round::loosen(const CpuState& cpu) {
 u64 Round::countAlike(const CpuState& cpu, const Bus& bus, u16 stackFloor, Cycle end) {
   const auto isUnchanged = [&](Input input) { return input.value == valueAt(input.location, cpu); };
   if (cycles == 0 || cpu.now + cycles >= end || cpu.sp != sp || lowestSp + 1 < stackFloor ||
-      cpu.clockShift != clockShift || (hasInterruptsOn && cpu.requests != 0) || !std::ranges::all_of(inputs, isUnchanged)) {
+      cpu.clockShift != clockShift || (hasInterruptsOn && cpu.requests != 0) ||
+      !std::ranges::all_of(inputs, isUnchanged)) {
     return 0;
   }
   u64 most = (end - 1 - cpu.now) / cycles;
@@ -37,12 +38,18 @@ u64 Round::countAlike(const CpuState& cpu, const Bus& bus, u16 stackFloor, Cycle
     if (until < end) most = std::min(most, (until - 1 - read.time) / cycles + 1);
   }
   if (!lanes.hasGuards()) return most;
-  std::array<u8, decltype(parameters)::static_capacity> values{};
-  std::ranges::transform(parameters, values.begin(), [&](Location location) { return cpu.data[location]; });
-  return lanes.countRounds(reads, std::span(values).first(parameters.size()), cycles, most);
+  boost::container::static_vector<u8, decltype(parameters)::static_capacity + decltype(echoes)::static_capacity> values;
+  for (const Location location : parameters) values.push_back(cpu.data[location]);
+  for (const Echo& echo : echoes) values.push_back(cpu.data[echo.location]);
+  return lanes.countRounds(reads, {values.data(), values.size()}, cycles, most);
 }
 
 void Round::pass(u64 rounds, CpuState& cpu, std::span<BranchCount> counts) const {
+  if (rounds == 0) return;
+  for (const Echo& echo : echoes) {
+    const u16 count = reads[echo.read].outlook.valueAt(reads[echo.read].time + (rounds - 1) * cycles);
+    cpu.data[echo.location] = echo.isHighByte ? high(count) : low(count);
+  }
   cpu.now += rounds * cycles;
   cpu.instructions += rounds * instructions;
   if (counts.empty()) return;

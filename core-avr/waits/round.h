@@ -19,6 +19,13 @@ struct Round {
     u8 value;
     bool isWritten;
   };
+  // It keeps a byte of a counter for the next round, as `last = TCNT1` does.
+  struct Echo {
+    Location location;
+    LanePlan::Slot slot = 0;
+    u16 read = 0;  // an index into `reads`
+    bool isHighByte = false;
+  };
   struct Branch {
     u16 index;
     bool fallsThrough;
@@ -45,6 +52,7 @@ struct Round {
   // Only read, and may have any value that passes the lanes' guards, as a count of milliseconds.
   boost::container::static_vector<Location, 24> parameters;
   bool mayHaveParameters = true;
+  boost::container::static_vector<Echo, 8> echoes;
   std::vector<Branch> branches;
   Cycle start = 0;  // to which the times of the reads belong
   std::vector<LanePlan::Read> reads;

@@ -2,16 +2,8 @@
 #include "core-avr/waits/walker.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace micafuzz {
-namespace {
-
-constexpr unsigned kLongestRound = 320;  // instructions
-// An inner loop that goes on for so long is all that there is to see.
-constexpr unsigned kMostVisits = 6;
-
-}  // namespace
 
 Walker::Walker(const CpuState& cpu, const Program& program, const Bus& bus, u16 stackFloor, Cycle end, Round& round)
     : cpu_(cpu),
@@ -28,106 +20,7 @@ Walker::Walker(const CpuState& cpu, const Program& program, const Bus& bus, u16 
   std::copy_n(cpu.data.begin(), registers_.size(), registers_.begin());
 }
 
-bool Walker::findHead() {
-  struct Head {
-    CodeAddress pc;
-    u16 sp;
-    unsigned visits = 0;
-  };
-  boost::container::static_vector<Head, 24> heads;
-  round_.leftovers.clear();
-  for (unsigned visits = 0; visits < kMostVisits && steps_ < 2 * kLongestRound;) {
-    const CodeAddress from = pc_;
-    step();
-    if (hasFailed_ || heads.size() == heads.capacity()) return false;
-    if (const Instruction& last = program_.at(from); pc_ > from || (last.op != Op::Jump && !last.isConditional())) continue;
-    auto head = std::ranges::find_if(heads, [&](const Head& each) { return each.pc == pc_ && each.sp == sp_; });
-    if (head == heads.end()) head = heads.insert(head, {pc_, sp_});
-    visits = ++head->visits;
-    beginRound();  // only to make room
-  }
-  const auto outermost = std::ranges::max_element(
-      heads, {}, [](const Head& each) { return std::tuple(each.visits > 1, each.sp, ~each.visits); });
-  if (outermost == heads.end() || outermost->visits == 1) return false;
-  for (const unsigned last = steps_ + kLongestRound; pc_ != outermost->pc || sp_ != outermost->sp; step()) {
-    if (hasFailed_ || steps_ == last) return false;
-  }
-  return !hasFailed_;
-}
-
-void Walker::beginRound() {
-  round_.cycles = 0;
-  round_.start = now_;
-  round_.lowestSp = round_.sp = sp_;
-  round_.clockShift = cpu_.clockShift;
-  round_.hasInterruptsOn = false;
-  round_.inputs.clear();
-  round_.branches.clear();
-  round_.reads.clear();
-  round_.lanes.clear();
-  std::ranges::copy(flags_, std::ranges::copy(registers_, atHead_.begin()).out);
-  unsteady_ = inputs_ = written_ = 0;
-  savedFlags_.clear();
-  for (Cell& cell : cells_) cell = {cell.address, {cell.now.value}, cell.now.value};
-  for (const Location location : round_.leftovers) setOrigin(location, {Origin::Leftover});
-  for (const Location location : round_.parameters) setOrigin(location, {Origin::Lanes, round_.lanes.parameter()});
-}
-
-void Walker::setOrigin(Location location, Origin origin) {
-  if (location >= kIoStart && location < Round::kFirstFlag) {
-    cellAt(location).now.origin = origin;
-    return;
-  }
-  const unsigned index = location < kIoStart ? location : kFlagBits + location - Round::kFirstFlag;
-  origins_[index] = origin;
-  unsteady_ |= u64{1} << index;
-}
-
-Walker::Outcome Walker::learnRound() {
-  beginRound();
-  const CodeAddress head = pc_;
-  const unsigned first = steps_;
-  do {
-    step();
-    hasFailed_ |= steps_ - first > kLongestRound;
-  } while (!hasFailed_ && (pc_ != head || sp_ != round_.sp));
-  round_.instructions = steps_ - first;
-  const Outcome outcome = hasFailed_ ? Outcome::Failed : endRound();
-  if (outcome == Outcome::Learned) round_.cycles = now_ - round_.start;
-  if (usesLeftover_) round_.leftovers.clear();
-  return outcome;
-}
-
-// Whatever was read first must be as it was, or be a leftover that owes nothing to the leftovers before it.
-Walker::Outcome Walker::endRound() {
-  Outcome outcome = Outcome::Learned;
-  const auto isLeftover = [](Value value) { return value.origin.kind == Origin::Leftover; };
-  const auto check = [&](Location location, u8 before, Value after, bool isWritten) {
-    if (std::ranges::count(round_.leftovers, location) != 0) {
-      usesLeftover_ |= isLeftover(after) || (after.origin.kind == Origin::Flags &&
-                                             std::ranges::any_of(savedFlags_[after.origin.index], isLeftover));
-    } else if (const auto parameter = std::ranges::find(round_.parameters, location); parameter != round_.parameters.end()) {
-      if (!isWritten) return;
-      round_.parameters.erase(parameter);
-      outcome = Outcome::Retry;
-    } else if (after.origin.kind == Origin::Steady && after.value == before) {
-      round_.inputs.push_back({location, before, isWritten});
-    } else {
-      round_.leftovers.push_back(location);
-      outcome = Outcome::Retry;
-    }
-  };
-  for (u64 left = inputs_; left != 0; left &= left - 1) {
-    const auto index = static_cast<unsigned>(std::countr_zero(left));
-    check(low16(index < kFlagBits ? index : Round::kFirstFlag + index - kFlagBits), atHead_[index], get(index), bit(written_, index));
-  }
-  for (const Cell& cell : cells_) {
-    if (cell.isInput) check(cell.address, cell.atHead, cell.now, cell.isWritten);
-  }
-  return usesLeftover_ ? Outcome::Failed : outcome;
-}
-
-inline void Walker::step() {
+void Walker::step() {
   const Instruction& instruction = program_.at(pc_);
   ++steps_;
   if (!instruction.isOrdinary() || now_ >= end_ || round_.lanes.isFull()) {
@@ -247,7 +140,8 @@ Walker::Value Walker::readDevice(u16 address) {
     hasFailed_ |= reads.empty() || reads.back().address != info.lowByte;
     if (hasFailed_) return {};
     const LanePlan::Read& read = reads.back();
-    return {high(read.value), read.lowByte == LanePlan::kZeros ? Origin{} : Origin{Origin::Lanes, low16(read.lowByte + 1)}};
+    return {high(read.value),
+            read.lowByte == LanePlan::kZeros ? Origin{} : Origin{Origin::Lanes, low16(read.lowByte + 1)}};
   }
   const Outlook outlook = bus_.foresee(address);
   const Cycle time = now_ - 1;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <boost/container/static_vector.hpp>
+#include <optional>
 
 #include "core-avr/program.h"
 #include "core-avr/waits/round.h"
@@ -55,6 +56,8 @@ class Walker {
   void beginRound();
   void setOrigin(Location location, Origin origin);
   Outcome endRound();
+  bool keepsGuess(Location location, u8 before, Value after, bool isWritten);
+  std::optional<Round::Echo> echoIn(Location location, Value value) const;
   void step();
   void execute(const Instruction& instruction);
   void branch(const Instruction& instruction, bool taken);

@@ -126,7 +126,9 @@ bool Walker::computeInLanes(const Instruction& instruction, u64 read) {
   if (op >= Op::Mul || op == Op::Swap) return false;
   const auto operand = [&](unsigned index) { return bit(read, index) ? slotOf(index) : kZeros; };
   const Slot d = operand(instruction.d);
-  const Slot r = instruction.immediate ? lanes.constant(low(instruction.k)) : op <= Op::Eor ? operand(instruction.r) : kZeros;
+  const Slot r = instruction.immediate ? lanes.constant(low(instruction.k))
+                 : op <= Op::Eor       ? operand(instruction.r)
+                                       : kZeros;
   const Slot carry = operand(kFlagBits + C);
   const Slot mayBeZero = bit(instruction.reads, Z) ? slotOf(kFlagBits + Z) : kOnes;
   Slot result = kZeros;

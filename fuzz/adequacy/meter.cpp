@@ -17,7 +17,9 @@ std::size_t AdequacyMeter::subjectOf(const SharedImage& image, const Program& pr
     return each.image == image || (each.image->file == image->file && each.image->flash == image->flash);
   });
   if (found != subjects_.end()) return static_cast<std::size_t>(found - subjects_.begin());
-  subjects_.push_back({image, program, {}, {}, {}, {}});
+  auto copy = std::make_unique<Program>(*image, program.fuses().bytes);
+  copy->restore(program.rewritten());
+  subjects_.push_back({image, std::move(copy), {}, {}, {}, {}});
   return subjects_.size() - 1;
 }
 
@@ -74,10 +76,10 @@ std::vector<SharedImage> AdequacyMeter::images() const {
 std::vector<ImageCoverage> AdequacyMeter::coverage() const {
   std::vector<ImageCoverage> all;
   for (const Subject& subject : subjects_) {
-    const Scheduler scheduler(*subject.image, subject.program, options_.scheduler);
+    const Scheduler scheduler(*subject.image, *subject.program, options_.scheduler);
     const Structure structure =
-        recoverStructure(subject.program, scheduler, subject.record.hints, options_.mostAnalysisSteps);
-    all.push_back(describeCoverage(subject.image, subject.program, scheduler, structure, subject.record));
+        recoverStructure(*subject.program, scheduler, subject.record.hints, options_.mostAnalysisSteps);
+    all.push_back(describeCoverage(subject.image, *subject.program, scheduler, structure, subject.record));
   }
   return all;
 }

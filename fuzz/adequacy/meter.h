@@ -30,7 +30,7 @@ class AdequacyMeter {
  private:
   struct Subject {
     SharedImage image;
-    Program program;
+    std::unique_ptr<const Program> program;
     RunRecord record;
     std::map<FlowEdge, u32> edgeNumbers;
     std::map<DefinitionUse, u32> pairNumbers;

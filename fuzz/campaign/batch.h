@@ -47,6 +47,8 @@ struct Batch {
   // Of Converse, in place of the candidate: the messages to work on, and others to take parts from.
   std::vector<Dialogue> dialogues{};
   std::vector<Bytes> phrases{};
+  u64 length = 1;                 // in usual batches
+  std::size_t failures = kNever;  // at most
 };
 
 // For each symptom met so far, the weakest level at which it was met.

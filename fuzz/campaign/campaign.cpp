@@ -160,7 +160,8 @@ class Campaign {
   bool playRound() {
     // Where the clock ends the campaign, its result depends on the machine anyway.
     const std::size_t widest = std::max(kBatchesPerRound, options_.seconds ? kBatchesPerJob * jobsInAll_ : 0);
-    const std::vector<Batch> batches = planner_.planRound(widest, runsLeft());
+    std::vector<Batch> batches = planner_.planRound(widest, runsLeft(), runs_ - grewAt_);
+    for (Batch& batch : batches) batch.failures = options_.failures.value_or(kNever);
     RoundShare share{runShare(batches), options_.jobs, isDone()};
     if (cluster_.size > 1) share = joinShares(cluster_.exchange(encode(share)), options_.given);
     jobsInAll_ = share.jobs;

@@ -51,7 +51,7 @@ Batch Planner::next() {
   return batch;
 }
 
-std::vector<Batch> Planner::planRound(std::size_t widest, u64 runsLeft) {
+std::vector<Batch> Planner::planRound(std::size_t widest, u64 runsLeft, u64 runsWithoutGrowth) {
   // The user's own schedule is tried as it stands, whatever level that needs.
   if (rounds_++ == 0) return {{Batch::Kind::AsGiven, {options_.given}, random_.next(), 1}};
   std::vector<Batch> batches;
@@ -64,7 +64,10 @@ std::vector<Batch> Planner::planRound(std::size_t widest, u64 runsLeft) {
   for (; runsLeft > 0 && batches.size() < width; runsLeft -= batches.back().runs) {
     Batch& batch = batches.emplace_back(next());
     batch.seed = random_.next();
-    batch.runs = std::min(runsLeft, kRunsPerBatch * (batch.kind == Batch::Kind::Sweep ? kSweepBatches : 1));
+    if (batch.kind == Batch::Kind::Revisit && runsWithoutGrowth > kRunsWithoutGrowth)
+      batch.length <<=
+          std::min(1 + (runsWithoutGrowth - kRunsWithoutGrowth) / kRunsToDoubleRevisit, kMostDoublingsOfRevisit);
+    batch.runs = std::min(runsLeft, kRunsPerBatch * (batch.kind == Batch::Kind::Sweep ? kSweepBatches : batch.length));
   }
   // Most of these take a few runs, so they come on top.
   for (; runsLeft > 0 && !unscouted_.empty() && batches.size() < 3 * width; runsLeft -= batches.back().runs) {

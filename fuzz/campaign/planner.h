@@ -14,7 +14,7 @@ class Planner {
   Planner(const CampaignOptions& options, u64 earlierRuns);
 
   // The first rounds are small, as most is learned in them.
-  std::vector<Batch> planRound(std::size_t widest, u64 runsLeft);
+  std::vector<Batch> planRound(std::size_t widest, u64 runsLeft, u64 runsWithoutGrowth);
   void noteNovel(Candidate candidate, Coverage::Novelty novelty);
   void noteDone(const Batch& batch, const BatchResult& result);
 

@@ -25,6 +25,7 @@ class DirectedSearch {
     if (!gotThrough || !tryAgain(striker, false) || tryProvoked(own) || !tryNewKinds(striker, Risk::Delay)) return;
     result_.leftUntried = batch_.kind == Batch::Kind::Scout && !striker.pairs().empty();
     if (batch_.kind != Batch::Kind::Scout) tryFurther(striker);
+    if (batch_.length > 1) tryOtherInstances(striker);
   }
 
  private:
@@ -103,6 +104,19 @@ class DirectedSearch {
       result_.leftUntried = runner_.isSpent() || result_.runs >= kRunsPerBatch;
       if (result_.leftUntried) return;
       striker.attempt(pair, Pass::Further);
+    }
+  }
+
+  // The same pairs meet with other values at other times, for as long as most of their instances are untried.
+  void tryOtherInstances(Striker& striker) {
+    for (bool isFruitful = !striker.pairs().empty(); isFruitful;) {
+      const u64 runsBefore = result_.runs;
+      for (Pair pair : striker.pairs()) {
+        if (runner_.isSpent()) return;
+        pair.tries = std::numeric_limits<u8>::max();
+        striker.attempt(pair, Pass::Further);
+      }
+      isFruitful = kPairsPerFurtherRun * (result_.runs - runsBefore) > striker.pairs().size();
     }
   }
 

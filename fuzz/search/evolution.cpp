@@ -1,5 +1,7 @@
 #include "fuzz/search/evolution.h"
 
+#include <utility>
+
 #include "fuzz/inputs/mutator.h"
 #include "fuzz/search/answering.h"
 #include "fuzz/search/tuning.h"
@@ -42,11 +44,20 @@ std::vector<ComparedValue> comparisonsOf(Runner& runner, const Candidate& candid
   return met;
 }
 
+// It takes the interpreter, so it is done ever more seldom for as long as no new code is reached.
+bool isTimeToAnswer(Runner& runner, const Batch& batch) {
+  const u64 key = mix(runner.accountedNode(batch.candidate.node), runner.knowledge().coverage.edgesReached());
+  const u64 batches = kBatchesPerAnswering * (1 + runner.tries(key) / kAnsweringsAtFullRate);
+  if (batch.seed % std::min(batches, kMostBatchesPerAnswering) != 0) return false;
+  runner.noteTry(key);
+  return true;
+}
+
 }  // namespace
 
 void evolve(Runner& runner, const Batch& batch) {
   Random& random = runner.random();
-  if (batch.seed % kBatchesPerAnswering == 0) supplyAnswers(runner, batch);
+  if (isTimeToAnswer(runner, batch)) supplyAnswers(runner, batch);
   if (runner.isSpent()) return;
   const std::vector<Profile> profiles = profile(runner, batch.candidate.test, batch.candidate.from,
                                                 random.logBetween(kWorkOfProfile / 16, kWorkOfProfile));
@@ -54,23 +65,34 @@ void evolve(Runner& runner, const Batch& batch) {
   // A mutant that gets further is built on at once, with the comparisons that it met.
   TestCase best = batch.candidate.test;
   std::vector<ComparedValue> comparisons = comparisonsOf(runner, batch.candidate);
+  bool mayCompareMore = true;
   while (!runner.isSpent()) {
     const Mutant mutant = mutator.mutate(random.oneIn(4) ? batch.candidate.test : best, comparisons);
     const Cycle from = mutant.firstChange - std::min(mutant.firstChange, kBeforeChange);
     const Cycle span = std::max(profiles.front().end - std::min(from, profiles.front().end), kShortestTail);
-    const bool compares = mutant.hasNewInput || mutant.hasNewChoices;
+    // Following comparisons takes the interpreter, and they are mostly those of the case before.
+    const bool hasNews = mutant.hasNewInput || mutant.hasNewChoices;
+    const bool compares = hasNews && (std::exchange(mayCompareMore, false) || random.oneIn(kOddsOfComparing));
     runner.start(mutant.test, {mutant.node, from}, {.listener = compares ? &runner.comparisons() : nullptr});
     // Most harm shows quickly, so long tails are the exception.
     const u64 fewestSteps = mutant.hasNewInput ? kStepsForInput : kFewestWatchedSteps;
     const u64 steps = random.logBetween(fewestSteps, 4 * fewestSteps);
-    const Cycle tail = random.logBetween(
-        kShortestTail, random.oneIn(kOddsOfLongTail) ? batch.candidate.test.duration + kShortestTail : 2 * span);
+    const bool hasLongTail = random.oneIn(kOddsOfLongTail);
+    const Cycle tail =
+        random.logBetween(kShortestTail, hasLongTail ? batch.candidate.test.duration + kShortestTail : 2 * span);
+    if (!hasLongTail) runner.mayRejoinFrom(mutant.lastChange);
     runner.watchUntil(mutant.lastChange + random.logBetween(kAfterChange / 64, kAfterChange), steps);
-    runner.runUntil(mutant.test.isTest() ? kNever : mutant.lastChange + tail);
+    if (!mutant.test.isTest() && !random.oneIn(kOddsOfWatchedTail)) {
+      runner.runThroughWindow(mutant.lastChange);
+      runner.endWatch();
+    }
+    mutant.test.isTest() ? runner.runUntil(kNever) : runner.runOn(mutant.lastChange + tail);
     std::vector<ComparedValue> met = runner.comparisons().take();
     const Candidate asCandidate{{}, mutant.node, from, mutant.lastChange + kAfterChange};
     const bool gotFurther = runner.judge(asCandidate, random.oneIn(kOddsOfLookForHang)) >= Coverage::Novelty::Edge;
     if (gotFurther) best = mutant.test;
+    mayCompareMore |= gotFurther;
+    if (gotFurther && hasNews && !compares) met = comparisonsOf(runner, {best, mutant.node, from});
     if (!met.empty() && (gotFurther || comparisons.empty() || random.oneIn(16))) comparisons = std::move(met);
   }
 }

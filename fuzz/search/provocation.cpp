@@ -1,6 +1,7 @@
 #include "fuzz/search/provocation.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "fuzz/search/course.h"
 #include "fuzz/search/risk.h"
@@ -139,6 +140,11 @@ std::vector<Candidate> provoke(Runner& runner, const Candidate& candidate, const
       if (key.first == node && riskOf(window, raiser.way, candidate.test.motes[node].chip()) == Risk::Shaped)
         raisers.push_back(&raiser);
     }
+    // A store of the value that is there already shows nothing.
+    const auto changesIt = [&](const Cues::Raiser* each) {
+      return (each->way.footprint.at(window.gap.address) & Footprint::Changes) != 0;
+    };
+    if (std::ranges::any_of(raisers, changesIt)) std::erase_if(raisers, std::not_fn(changesIt));
     if (!raisers.empty() && isEnoughWith(provocation.byRaiser(*runner.random().pick(raisers), window))) break;
   }
   return provoked;

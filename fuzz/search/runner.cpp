@@ -49,7 +49,18 @@ void Runner::MoteSensor::fellAsleep(const CpuState& cpu) {
     (*runner_.profiles)[node_].awake({*awakeSince, cpu.now}, runner_.random_);
   awakeSince.reset();
   noteDevices();
+  runner_.noteSleep(mote_);
 }
+
+void Runner::noteSleep(const Mote& mote) {
+  if (isParent_) return parentsStates_.add(mote, simulation().test());
+  if (hasRejoined_ || mote.cpuState().now < rejoinsFrom_) return;
+  // Most runs rejoin soon or never.
+  if (++sleepsApart_ > kSleepsCompared && sleepsApart_ % kSleepsCompared != 0) return;
+  hasRejoined_ = parentsStates_.contain(mote, simulation().test());
+}
+
+void Runner::mayRejoinFrom(Cycle time) { rejoinsFrom_ = mayRejoin_ ? time : kNever; }
 
 Runner::Runner(const CampaignOptions& options)
     : options_(options),
@@ -73,9 +84,11 @@ void Runner::beginBatch(const Knowledge& knowledge, const Batch& batch) {
   result_ = {};
   mostRuns_ = batch.runs;
   work_ = 0;
-  mostWork_ = kWorkPerBatch;
+  mostWork_ = kWorkPerBatch * batch.length;
   profiles = nullptr;
+  failuresWanted_ = batch.failures;
   snapshots_.clear();
+  parentsStates_.clear();
   survey_.forgetSharing();
   for (MoteSensor& sensor : sensors_) sensor.sources = {};
 }
@@ -83,6 +96,10 @@ void Runner::beginBatch(const Knowledge& knowledge, const Batch& batch) {
 // However long the firmware's runs are, a batch makes a few.
 bool Runner::isSpent() const {
   constexpr u64 kFewestRuns = 4;
+  const auto fails = [](const BatchResult::Failing& each) {
+    return each.failure.symptom.severity == Severity::Failure;
+  };
+  if (std::cmp_greater_equal(std::ranges::count_if(result_.failing, fails), failuresWanted_)) return true;
   return result_.runs >= mostRuns_ || (work_ > mostWork_ && result_.runs >= kFewestRuns);
 }
 
@@ -162,6 +179,9 @@ const Trial::Snapshot* Runner::snapshotFor(const TestCase& test, Cycle notAfter)
 }
 
 void Runner::start(const TestCase& test, Watch watch, Cycle notAfter, Look look) {
+  isParent_ = hasRejoined_ = false;
+  rejoinsFrom_ = kNever;
+  sleepsApart_ = 0;
   const Trial::Snapshot* snapshot = snapshotFor(test, notAfter);
   trial_.start(test, watch_ = watch, snapshot);
   trial_.listener = look.listener;
@@ -180,6 +200,8 @@ void Runner::startParent(const TestCase& test, Watch watch, Cycle notAfter, Look
   snapshots_.clear();
   parent_ = test;
   start(test, watch, notAfter, look);
+  parentsStates_.clear();
+  isParent_ = mayRejoin_;
 }
 
 // When there are too many, every other one goes.
@@ -207,6 +229,7 @@ u64 Runner::instructions() {
 void Runner::runUntil(Cycle limit, const EventSink& sink) {
   limit = std::min(limit, lastCycle());
   const u64 before = instructions();
+  simulation().spareObservers(profiles == nullptr);
   if (simulation().now() < limit && !trial_.trial().finished()) {
     trial_.runUntil(limit, sink);
     // Its clock stands still from here on, so a golden run must not be left halfway.
@@ -223,7 +246,7 @@ void Runner::watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots) {
   const u64 before = cpu.instructions;
   const auto steps = [&] { return cpu.instructions - before; };
   const auto goesOn = [&] {
-    if (isOver() || cpu.activity == Activity::Stopped) return false;
+    if (isOver() || hasRejoined_ || cpu.activity == Activity::Stopped) return false;
     return simulation().now() < until && steps() < mostSteps && !survey_.isFull();
   };
   for (u64 nextSnapshot = 0; goesOn();) {
@@ -246,12 +269,22 @@ void Runner::runThroughWindow(Cycle struckAt) {
     runUntil(simulation().now() + 3 * (simulation().now() - struckAt) + kWatchedStride);
 }
 
-void Runner::runOnUnwatched(Cycle until, u64 mostSteps) {
+void Runner::endWatch() {
   trial_.judgeWatch();
   survey_.stop();
+}
+
+void Runner::runOnUnwatched(Cycle until, u64 mostSteps) {
+  endWatch();
   if (root_.isTest()) return runUntil(kNever);  // its checks may come much later
   const u64 last = instructions() + mostSteps;
-  for (Cycle stride = mostSteps / 2; !isOver() && simulation().now() < until && instructions() < last; stride *= 2)
+  const auto goesOn = [&] { return !isOver() && !hasRejoined_ && simulation().now() < until && instructions() < last; };
+  for (Cycle stride = std::min(mostSteps / 2, kFirstPause); goesOn(); stride *= 2)
+    runUntil(std::min(until, simulation().now() + stride));
+}
+
+void Runner::runOn(Cycle until) {
+  for (Cycle stride = kFirstPause; !isOver() && !hasRejoined_ && simulation().now() < until; stride *= 2)
     runUntil(std::min(until, simulation().now() + stride));
 }
 
@@ -354,8 +387,9 @@ void Runner::lookForHang(TestCase test, bool isNew) {
 
 Coverage::Novelty Runner::judge(Candidate asCandidate, bool looksForHang) {
   ++result_.runs;
-  trial_.judgeWatch();
-  survey_.stop();
+  // A state on the way to a failure is none to end a run in.
+  if (std::exchange(isParent_, false) && trial_.trial().symptom()) parentsStates_.clear();
+  endWatch();
   sensors_[watch_.node].sources.everEnabled |= simulation().mote(watch_.node).isDriven() ? 0 : survey_.everEnabled();
   work_ += kWorkPerReplayedStep * trial_.takeReplayedSteps();
   Trial& trial = trial_.trial();
@@ -404,6 +438,7 @@ Coverage::Novelty Runner::judge(Candidate asCandidate, bool looksForHang) {
   }
   const bool isNew = novelty >= Coverage::Novelty::Flow;
   const std::size_t failingBefore = result_.failing.size();
+  looksForHang &= !hasRejoined_ || result_.runs % kRejoinedRunsPerLookForHang == 0;
   if ((looksForHang || isNew) && !trial.finished()) lookForHang(run.test(), isNew);
   if (result_.failing.size() > failingBefore) noteAccount(true);
   return novelty;

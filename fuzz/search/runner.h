@@ -9,6 +9,7 @@
 #include "fuzz/campaign/options.h"
 #include "fuzz/inputs/comparisons.h"
 #include "fuzz/inputs/pin_limit.h"
+#include "fuzz/search/known_states.h"
 #include "fuzz/search/profile.h"
 #include "fuzz/search/survey.h"
 #include "fuzz/search/traits.h"
@@ -22,6 +23,7 @@ class Runner final : private LogReader {
   struct Look {
     Survey::Records records = Survey::Records::Nothing;
     AccessListener* listener = nullptr;  // it takes the interpreter
+    bool seesSequel = false;             // so the run must not end when it has rejoined its parent's
   };
 
   explicit Runner(const CampaignOptions& options);
@@ -39,13 +41,19 @@ class Runner final : private LogReader {
   void startParent(const TestCase& test, Watch watch, Cycle notAfter, Look look);
   void takeSnapshot();
   void start(const TestCase& test, Watch watch, Look look);
+  // From then on the run ends once it has rejoined its parent's. All its changes must have been made by then.
+  void mayRejoinFrom(Cycle time);
+  bool hasRejoined() const { return hasRejoined_; }
   void runUntil(Cycle limit, const EventSink& sink = {});
   // Runs until then, for so many instructions, or until the survey is full. The listener then leaves.
   void watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots = false);
   // On the fast engine, until the code that was struck at that time has come to the end of its window.
   void runThroughWindow(Cycle struckAt);
+  void endWatch();
   // Ends the watch, and leaves the harm so long to show as a crash.
   void runOnUnwatched(Cycle until, u64 mostSteps);
+  // Or until it has rejoined.
+  void runOn(Cycle until);
   // Gives the start of the last stretch that came to new code, if one did.
   std::optional<Cycle> runOnSeekingNews(Cycle until);
   // If the run fails, the windows that the first interrupt from then on has struck are to blame.
@@ -102,6 +110,7 @@ class Runner final : private LogReader {
   void began() override;
   void read(const AccessRecord& record, const VariableLayout& layout, AccessRecord::Index from,
             AccessRecord::Index end) override;
+  void noteSleep(const Mote& mote);
   void noteAccount(bool hasFailed);
   const Trial::Snapshot* snapshotFor(const TestCase& test, Cycle notAfter);
   void extendRootSnapshots(Cycle until);
@@ -126,6 +135,7 @@ class Runner final : private LogReader {
   std::deque<MoteSensor> sensors_;
   std::vector<Trial::Snapshot> rootSnapshots_;
   bool rootHasEnded_ = false;
+  bool mayRejoin_ = KnownStates::applyTo(root_) && options_.golden.images.empty();
 
   // Of the batch in hand.
   const Knowledge* knowledge_ = nullptr;
@@ -134,16 +144,22 @@ class Runner final : private LogReader {
   Random random_{0};
   BatchResult result_;
   u64 mostRuns_ = 0;
+  std::size_t failuresWanted_ = 0;
   u64 work_ = 0;
   u64 mostWork_ = 0;
   TestCase parent_;
   std::vector<Trial::Snapshot> snapshots_;
+  KnownStates parentsStates_{root_.motes.front().chip()};
 
   // Of the run in hand.
   Watch watch_;
   std::vector<u64> newFeatures_;
   Cycle firstNewTraitAt_ = 0;
   Cycle aimedAt_ = kNever;
+  bool isParent_ = false;
+  Cycle rejoinsFrom_ = kNever;
+  unsigned sleepsApart_ = 0;  // since then
+  bool hasRejoined_ = false;
 };
 
 }  // namespace micafuzz

@@ -80,9 +80,10 @@ bool Striker::attempt(const Pair& pair, Pass pass) {
   const bool takesAny = pass == Pass::Again || (pass == Pass::Further && pair.tries > 0);
   if (pair.intruder.waker) return wakeAndStrike(pair, takesAny);
   if (pair.intruder.isNew) {
-    TestCase test = parent_;
     const Vector vector = pair.intruder.way->vector;
     const Observations::Window& window = observations_.windows[pick(*pair.windows, takesAny)];
+    if (repeats(mix(vector, window.time))) return true;
+    TestCase test = parent_;
     case_.sources.add(test, candidate_.node, vector, window.time, case_.byteFor(vector, window.gap.address));
     noteAim(window, pair.intruder);
     strike(std::move(test), window.time, window.time, pair.risk);
@@ -104,7 +105,7 @@ bool Striker::steer(Course& course, const Pair& pair) {
   Course::Outcome outcome = Corrected;
   const bool insists = pass_ != Pass::Further && pair.risk == Risk::Shaped;
   const unsigned mostRuns = insists ? kRunsOfCourse : 1;
-  if (!steered_.insert(mix(pair.keys.exact, course.time())).second) return false;
+  if (!aims_.insert(mix(pair.keys.exact, course.time())).second) return false;
   for (unsigned runs = 0; outcome == Corrected && runs < mostRuns; ++runs) {
     if (!case_.hasRunsLeft()) return false;
     TestCase test = parent_;
@@ -113,7 +114,7 @@ bool Striker::steer(Course& course, const Pair& pair) {
     test.sort();
     const Cycle time = course.time();
     case_.runStrike(test, time - std::min(time, kAroundWindow), time, pair.risk == Risk::Remote,
-                    {Survey::Records::Everything});
+                    {.records = Survey::Records::Everything, .seesSequel = insists});
     outcome = course.correct(runner_.survey().observations);
     if (outcome != Landed) continue;
     noteAim(firstOf(pair), pair.intruder);
@@ -124,7 +125,11 @@ bool Striker::steer(Course& course, const Pair& pair) {
   return false;
 }
 
+bool Striker::repeats(u64 aim) { return !aims_.insert(aim).second && pass_ == Pass::Further; }
+
 void Striker::arrange(const Meeting& meeting, const Pair& pair) {
+  const u64 event = mix(meeting.event.vector, meeting.event.due);
+  if (repeats(mix(event, meeting.time, pair.keys.exact))) return;
   TestCase test = parent_;
   std::ranges::copy(meeting.drift, std::back_inserter(test.motes[candidate_.node].schedule));
   Cycle struckAt = 0;
@@ -133,7 +138,7 @@ void Striker::arrange(const Meeting& meeting, const Pair& pair) {
     const Cycle time = window.time;
     const Risk risk = pairing_.riskOf(window, pair.intruder);
     noteAim(window, pair.intruder);
-    if (std::exchange(struckAt, time) == time) continue;
+    if (std::exchange(struckAt, time) == time || repeats(mix(event, time))) continue;
     TestCase placed = test;
     case_.move(meeting.event, time, placed);
     if (!pair.intruder.way->threadsSps.empty() && risk <= Risk::Conflict) strikeForLonger(placed, meeting.event, time);
@@ -148,6 +153,7 @@ void Striker::arrange(const Meeting& meeting, const Pair& pair) {
 bool Striker::wakeAndStrike(const Pair& pair, bool takesAny) {
   const InterruptEvent& event = observations_.events[pick(pair.intruder.way->events, takesAny)];
   if (event.means != InterruptEvent::Means::Hold || event.firedAt != event.due) return false;
+  if (repeats(mix(event.vector, event.due, pair.keys.exact))) return true;
   const u8 byte = case_.anyByte();
   TestCase test = parent_;
   case_.sources.add(test, candidate_.node, *pair.intruder.waker, event.due, byte);

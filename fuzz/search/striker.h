@@ -43,6 +43,8 @@ class Striker {
   u64 choicesOf(bool takesAny) const;
   u32 pick(const std::vector<u32>& instances, bool takesAny);
 
+  // Says whether this one was made before and is not worth making again.
+  bool repeats(u64 aim);
   bool steer(Course& course, const Pair& pair);
   void arrange(const Meeting& meeting, const Pair& pair);
   bool wakeAndStrike(const Pair& pair, bool takesAny);
@@ -61,7 +63,7 @@ class Striker {
   Pairing pairing_;
   std::vector<Pair> pairs_ = pairing_.pairs();
   Pass pass_ = Pass::NewKinds;
-  std::set<u64> steered_;  // the courses taken
+  std::set<u64> aims_;  // the courses taken and the strikes made
 };
 
 }  // namespace micafuzz

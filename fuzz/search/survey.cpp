@@ -80,9 +80,16 @@ void Survey::read(const AccessRecord& record, const VariableLayout& layout, Inde
   gaps_.find(record, layout, isTouched_);
   for (const Encounter& encounter : encounters) noteStrike(encounter);
   if (records_ != Records::Everything) return;
+  std::vector<Observations::Window>& windows = observations.windows;
+  const std::size_t known = windows.size();
   record.forEachStep(from, end,
                      [&](Index index, const LoggedStep&, const auto& owner) { followStep(record, index, owner); });
-  std::ranges::stable_sort(observations.windows, {}, &Observations::Window::time);
+  // Few are out of place, and none by far.
+  for (auto window = windows.begin() + static_cast<std::ptrdiff_t>(known); window != windows.end(); ++window) {
+    if (window == windows.begin() || std::prev(window)->time <= window->time) continue;
+    std::rotate(std::ranges::upper_bound(windows.begin(), window, window->time, {}, &Observations::Window::time),
+                window, window + 1);
+  }
 }
 
 // To a thread that is struck, the next thread's turn is part of the interrupt.

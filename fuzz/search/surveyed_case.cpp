@@ -108,7 +108,8 @@ void SurveyedCase::learnHandler(Vector vector) {
   TestCase test = parent;
   sources.add(test, candidate.node, vector, time, anyByte());
   test.sort();
-  runStrike(test, time, time, true, {Survey::Records::Everything, &runner_.comparisons()});
+  runStrike(test, time, time, true,
+            {.records = Survey::Records::Everything, .listener = &runner_.comparisons(), .seesSequel = true});
   gather(runner_.survey().observations);
   std::ranges::move(runner_.comparisons().take(), std::back_inserter(compared_));
 }
@@ -134,6 +135,7 @@ void SurveyedCase::runStrike(const TestCase& test, Cycle from, Cycle time, bool 
   from -= std::min(from, kLeadIn);
   runner_.start(test, {candidate.node, from}, look);
   if (failsAt_ > time + kAfterStrike) runner_.aimAt(time);
+  if (!look.seesSequel) runner_.mayRejoinFrom(time);
   runner_.watchUntil(time + kAfterStrike, kStepsAfterStrike + (time - from));
   if (!isRemote) runner_.runThroughWindow(time);
   const bool hasGolden = !runner_.options().golden.images.empty();

@@ -14,6 +14,11 @@ constexpr std::size_t kBatchesPerRound = 32;
 constexpr std::size_t kBatchesPerJob = 4;
 // Coverage has stopped growing after so many runs, and as many again as it took to get there.
 constexpr u64 kRunsWithoutGrowth = 2000;
+// After that a revisit grows longer, so that its survey serves more strikes. Any sooner, and it would take the runs
+// that find a message or a sensor value.
+constexpr u64 kRunsToDoubleRevisit = 1000;
+constexpr u64 kMostDoublingsOfRevisit = 4;
+constexpr u64 kPairsPerFurtherRun = 4;
 constexpr u64 kRunsOfGlance = 16;  // at what follows a strike that has reached something new
 constexpr u64 kSweepBatches = 4;   // a sweep may take so many, as long as it has new windows
 constexpr std::size_t kMostCandidates = 512;
@@ -41,6 +46,8 @@ constexpr Cycle kBeforeNovelty = 1 << 16;
 constexpr Cycle kShortestStride = 1 << 18;  // the shortest profile covers it
 constexpr Cycle kMostStrides = 1024;
 constexpr Cycle kCyclesOfLastLoop = 1 << 15;
+constexpr unsigned kSleepsCompared = 8;  // with the parent's, and after those one in so many
+constexpr u64 kRejoinedRunsPerLookForHang = 8;
 
 // Aiming interrupts.
 
@@ -87,7 +94,9 @@ constexpr Cycle kBeforeChange = 256;
 constexpr Cycle kAfterChange = 1 << 22;
 constexpr u64 kFewestWatchedSteps = 1000;
 constexpr u64 kStepsForInput = 8000;
-constexpr u64 kBatchesPerAnswering = 2;  // it may take a whole batch
+constexpr u64 kBatchesPerAnswering = 2;   // it may take a whole batch
+constexpr u64 kAnsweringsAtFullRate = 4;  // since the last new edge
+constexpr u64 kMostBatchesPerAnswering = 16;
 constexpr std::size_t kTierCapacity = 1024;
 
 // Talking to the firmware.
@@ -130,6 +139,8 @@ constexpr std::size_t kAnswersOfRun = 3;  // beside those never tried
 // Odds, each as one in so many.
 
 constexpr u64 kOddsOfLongTail = 16;
+constexpr u64 kOddsOfWatchedTail = 8;
+constexpr u64 kOddsOfComparing = 8;
 constexpr u64 kOddsOfLookForHang = 32;
 constexpr u64 kOddsOfLongAftermath = 8;
 constexpr u64 kOddsOfPatientParent = 16;

@@ -39,9 +39,9 @@ HangOracle::HangOracle(const TestCase& given, Engine engine)
   given_.duration = std::clamp(given.duration + reachOf(given), 2 * stretch, kStretchesOfPatience * stretch);
 }
 
-HangOracle::Signs HangOracle::observe(Simulation& simulation, u16 node, Cycle until, Life& life) {
+HangOracle::Signs HangOracle::observe(Simulation& simulation, u16 node, Cycle until, Life& life, bool seeksLoop) {
   const Mote& mote = simulation.mote(node);
-  Signs signs{findWaitLoop(mote)};
+  Signs signs{seeksLoop ? findWaitLoop(mote) : std::nullopt};
   const u64 exits = signs.loop ? signs.loop->exits(mote) : 0;
   runForSigns(simulation, node, until, [&](Sign sign, Cycle time) {
     signs.output = true;
@@ -115,7 +115,7 @@ std::optional<CodeAddress> HangOracle::suspect(Simulation& simulation, u16 node,
   const u64 lastInstruction = look == Look::Brief ? cpu.instructions + kInstructionsOfBriefLook : kNever;
   const auto isSuspect = [&] { return silent || (staysInLoop && mustLeaveLoop) || !awaited.empty(); };
   for (Cycle stride = kFirstStride; isSuspect() && simulation.now() < end; stride *= 2) {
-    const Signs signs = observe(simulation, node, std::min(end, simulation.now() + stride), life);
+    const Signs signs = observe(simulation, node, std::min(end, simulation.now() + stride), life, staysInLoop);
     if (signs.ended) return std::nullopt;
     silent &= !signs.output;
     staysInLoop &= !signs.leftLoop;

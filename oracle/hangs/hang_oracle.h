@@ -41,7 +41,7 @@ class HangOracle {
     Life life;
   };
 
-  static Signs observe(Simulation& simulation, u16 node, Cycle until, Life& life);
+  static Signs observe(Simulation& simulation, u16 node, Cycle until, Life& life, bool seeksLoop = true);
   // Those that every quarter of the last stretch shows.
   Signs steadySigns(const TestCase& test, Life& life);
   const Usual& usual();

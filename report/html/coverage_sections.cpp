@@ -12,8 +12,8 @@ namespace micafuzz {
 namespace {
 
 // Measuring is slow, so it gets a small share of what the search took.
-constexpr u64 kFewestMeasuredInstructions = 2'000'000;
-constexpr u64 kMeasuredInstructionsPerRun = 200;
+constexpr u64 kFewestMeasuredInstructions = 400'000;
+constexpr u64 kMeasuredInstructionsPerRun = 50;
 constexpr u64 kMostMeasuredInstructions = 100'000'000;
 constexpr u64 kMostAnalysisSteps = kAnalysisSteps / 10;
 constexpr Cycle kMeasuredAfterChange = 1 << 21;

@@ -33,7 +33,15 @@ class Machine final : public Bus {
 
   // Like a counter, a computed register gives away the time of the read.
   u8 read(u16 address, Cycle time) override {
-    return chip().registers[address].reading == Reading::Stored ? state.data[address] : low(time);
+    if (chip().registers[address].reading == Reading::Stored) return state.data[address];
+    ++computedReads;
+    return low(time >> countShift);
+  }
+
+  Outlook foresee(u16 address) const override {
+    const Cycle count = state.now >> countShift;
+    if (address != TCNT0_) return {};
+    return {((count | 0xFF) + 1) << countShift, low(count), (count + 1) << countShift, countShift};
   }
 
   void write(u16 address, u8 value, Cycle time) override {
@@ -73,8 +81,11 @@ class Machine final : public Bus {
   std::multimap<Cycle, Vector> upcoming;
   std::vector<std::tuple<Cycle, u16, u8>> writes;
   bool levelTriggered = false;
+  u8 countShift = 0;
+  u64 computedReads = 0;
 
  private:
+  u16 TCNT0_ = chip().addressOf("TCNT0");
   u16 CLKPR_ = chip().addressOf("CLKPR");  // here it needs no timed sequence
 };
 
