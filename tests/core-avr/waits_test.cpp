@@ -135,7 +135,7 @@ TEST_CASE("random waiting loops agree between the engines at each pause, and man
     Contender fast(seed, Engine::Fast);
     std::mt19937 random(seed);
     for (Cycle pause = 0; pause < 60'000;) {
-      const Cycle interrupt = pause + random() % 12'000;
+      const Cycle interrupt = pause + 1 + random() % 12'000;
       pause += 1 + random() % 12'000;
       for (Contender* each : {&reference, &fast}) {
         each->machine.requestAt(interrupt, INT0_vect);
@@ -143,7 +143,8 @@ TEST_CASE("random waiting loops agree between the engines at each pause, and man
       }
       if (reference != fast) FAIL("seed " << seed << ", at " << pause);
     }
-    REQUIRE(reference.machine.state.activity == Activity::Running);
+
+    REQUIRE(reference.machine.state.stopReason == StopReason::None);
     counted += 2 * fast.machine.computedReads < reference.machine.computedReads;
   }
   CHECK(counted > programs / 5);
