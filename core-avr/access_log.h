@@ -55,14 +55,15 @@ struct LogCursor {
   LoggedStep* end = nullptr;  // there must be room for one step here too
 };
 
+// Whether the fast engine may count rounds of a waiting loop that someone watches. It does so after a Restart, and
+// which ones it counts then depends on nothing that came before.
+enum class Waits : u8 { AreRun, Restart, AreCounted };
+
 // The fast engine leaves out the rounds of a waiting loop that it only counts. All else is the same on both engines.
 struct AccessLog : LogCursor {
   // After the step that went to `end`. It must move `next` back, and may set the CPU's deadline to make it pause.
   std::function<void()> onFull;
-
-  // Of a loop that is more than one block of code, the fast engine leaves rounds out only once the log has been
-  // restarted. Which ones then depends on nothing that came before.
-  enum class Waits : u8 { AreLogged, Restart, AreCounted } waits = Waits::AreLogged;
+  Waits waits = Waits::AreRun;  // a loop of one block of code is counted anyway
 
   void add(const LoggedStep& step) {
     *next++ = step;

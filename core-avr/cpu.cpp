@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core-avr/waits/observed_run.h"
+
 #ifdef MICAFUZZ_TRANSLATOR
 #include "core-avr/translator/translator.h"
 #endif
@@ -13,7 +15,7 @@ class Translator {};
 #endif
 
 Cpu::Cpu(CpuState& state, const Program& program, Bus& bus, CpuOptions options)
-    : state_(state), bus_(bus), interpreter_(state, program, bus, probes_) {
+    : state_(state), program_(program), bus_(bus), interpreter_(state, program, bus, probes_) {
   if (options.countBranches) probes_.branches.resize(program.branchCount());
 #ifdef MICAFUZZ_TRANSLATOR
   if (options.engine == Engine::Fast) {
@@ -63,7 +65,12 @@ void Cpu::runUntil(Cycle limit) {
   if (translator_ && probes_.steps.empty())
     return probes_.log == nullptr ? translator_->run(limit) : translator_->runLogging(limit);
 #endif
-  interpreter_.run(limit);
+  translator_ ? runObserved(limit) : interpreter_.run(limit);
+}
+
+[[gnu::noinline]] void Cpu::runObserved(Cycle limit) {
+  if (!observedRun_) observedRun_ = std::make_unique<ObservedRun>(state_, program_, bus_, interpreter_, probes_);
+  observedRun_->run(limit);
 }
 
 void Cpu::runStretch(Cycle limit) { runCode(limit); }

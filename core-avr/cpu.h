@@ -7,6 +7,7 @@
 
 namespace micafuzz {
 
+class ObservedRun;
 class Translator;
 
 // Fast is the translator on x86-64, and the reference interpreter on other hosts.
@@ -50,12 +51,15 @@ class Cpu {
   void reset();
   void passGate();
   void runCode(Cycle limit);
+  void runObserved(Cycle limit);
 
   CpuState& state_;
+  const Program& program_;
   Bus& bus_;
   Probes probes_;
   Interpreter interpreter_;
   std::unique_ptr<Translator> translator_;
+  std::unique_ptr<ObservedRun> observedRun_;  // made when it is first needed
 };
 
 }  // namespace micafuzz

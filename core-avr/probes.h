@@ -41,6 +41,10 @@ class StepObserver {
   virtual void wasReset(const CpuState& /*cpu*/) {}
   // A hook has changed the registers or the PC.
   virtual void wasDiverted(const CpuState& /*cpu*/) {}
+  // Rounds of a waiting loop were counted. They were like the two before, and like the two that follow.
+  virtual void missed(Cycle /*cycles*/) {}
+
+  Waits waits = Waits::AreRun;
 };
 
 // They run at the code and data that the Program has marked, on both engines alike. All else keeps its speed.

@@ -18,6 +18,7 @@ HeapRecord::HeapRecord(Mote& mote, const Image& image, const FlowRecord& flow) :
   for (const auto& [name, size] : known) {
     if (const Symbol* symbol = image.symbols.code(name)) allocators_[symbol->address / 2] = size;
   }
+  waits = Waits::Restart;
   if (!allocators_.empty()) mote.cpu().probes().steps.push_back(this);
 }
 

@@ -258,8 +258,9 @@ std::vector<std::string> namesIn(const Story& story, const Failure& failure, con
 
 }  // namespace
 
-Story investigate(const TestCase& test, const Failure& failure, const std::optional<std::vector<Cycle>>& strikes) {
-  Simulation simulation(test, {.cpu = {.engine = Engine::Reference}, .watched = {}});
+Story investigate(const TestCase& test, const Failure& failure, Engine engine,
+                  const std::optional<std::vector<Cycle>>& strikes) {
+  Simulation simulation(test, {.cpu = {.engine = engine}, .watched = {}});
   std::deque<FlowRecord> records;
   for (std::size_t node = 0; node < test.motes.size(); ++node)
     records.emplace_back(simulation.mote(node), test.motes[node]);

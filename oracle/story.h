@@ -34,7 +34,7 @@ struct Story {
 // Runs the case again, on the reference engine, up to the failure that it is known to have.
 // `failure.race` may also be one that led up to a crash.
 // `strikes` are the cycles of the unscheduled interrupts that matter. If that is not known, the last few are told.
-Story investigate(const TestCase& test, const Failure& failure,
+Story investigate(const TestCase& test, const Failure& failure, Engine engine = Engine::Reference,
                   const std::optional<std::vector<Cycle>>& strikes = std::nullopt);
 
 // What can be said without a run. `lastPc` is that of the mote as it failed; a race does not need it.

@@ -10,6 +10,7 @@ FlowRecord::FlowRecord(Mote& mote, const MoteSetup& setup)
     : cpu_(mote.cpuState()), program_(mote.board().program()), image_(*setup.image), calls_(cpu_, program_, {}) {
   for (const ScheduleEntry& entry : setup.schedule) entryTimes_[entry.vector].push_back(entry.time);
   mote.cpu().probes().flow = this;
+  waits = Waits::Restart;
   mote.cpu().probes().steps.push_back(this);
   calls_.addListener(*this);
   mote.onHoldable = [this](Upcoming event, Cycle now) {

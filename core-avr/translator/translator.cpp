@@ -142,7 +142,7 @@ template <bool kLogs>
 template <bool kLogs>
 [[gnu::always_inline]] inline void Translator::runUntil(Cycle limit) {
   WaitCounter& waits = waits_[kLogs];
-  const bool looks = !kLogs || interpreter_.log()->waits == AccessLog::Waits::AreCounted;
+  const bool looks = !kLogs || interpreter_.log()->waits == Waits::AreCounted;
   frame_.traps = waits.traps();
   runSince_ = cpu_.now;
   limit_ = std::min(limit, cpu_.now + (looks ? waits.cyclesUntilLook() : Budget::kMostCycles));
@@ -160,8 +160,8 @@ void Translator::runLogging(Cycle limit) {
     std::swap(version_, otherVersion_);
     frame_.log = log;
   };
-  if (AccessLog& log = *interpreter_.log(); log.waits == AccessLog::Waits::Restart) {
-    log.waits = AccessLog::Waits::AreCounted;
+  if (AccessLog& log = *interpreter_.log(); log.waits == Waits::Restart) {
+    log.waits = Waits::AreCounted;
     waits_[true].forget();
   }
   swapKinds(interpreter_.log());

@@ -81,6 +81,9 @@ void WaitCounter::countRounds(u16 stackFloor, Cycle end) {
   const Cycle sinceVisit = cpu_.now - std::exchange(loop.lastVisit, cpu_.now);
   loop.undisturbedRounds = round.cycles == 0 || sinceVisit <= round.cycles ? loop.undisturbedRounds + 1 : 0;
   loop.credit -= kCostOfVisit;
+  // The loop has taken a longer way, rather than been interrupted.
+  if (std::exchange(loop.betweenVisits, sinceVisit) == sinceVisit && isLogged_ && loop.undisturbedRounds == 0)
+    roundsAlike(loop, stackFloor, end);
   // A restored state may lie before the rounds that were counted last.
   const bool isAboutToChange = cpu_.now <= loop.changesAt && loop.changesAt - cpu_.now <= 2 * round.cycles;
   if (!isAboutToChange && (!isLogged_ || loop.undisturbedRounds >= 2)) {

@@ -27,6 +27,9 @@ class WaitCounter {
 
   void forget();
   const Trap* traps() const { return traps_.data(); }
+  bool hasTraps() const {
+    return std::ranges::any_of(traps_, [](const Trap& each) { return each.head != Trap{}.head; });
+  }
 
   // How long the CPU may run until the next look. Counted rounds are no part of that.
   Cycle cyclesUntilLook() const { return untilLook_; }
@@ -46,6 +49,7 @@ class WaitCounter {
     i64 credit = 0;  // in instructions that were saved, less what that has cost
     bool hasPaid = false;
     Cycle lastVisit = 0;
+    Cycle betweenVisits = 0;  // the last two
     unsigned undisturbedRounds = 0;
     Cycle changesAt = 0;  // about then the rounds that were counted last come to an end
   };

@@ -61,7 +61,7 @@ Story fullStory(const CaseFile& stored, const Failure& failure, Engine engine) t
   WatchedTrial trial(stored.test, stored.golden, engine, parseSchedulerNames(stored.scheduler));
   const TestCase essential = InputThinner(trial, stored, failure).run();
   FixOutcome outcome = searchFix(trial, stored.test, stored.watch, failure);
-  Story story = investigate(essential, failure, outcome.strikes);
+  Story story = investigate(essential, failure, engine, outcome.strikes);
   story.fix = std::move(outcome.fix);
   story.unprovenFix = std::move(outcome.unproven);
   story.lacksFix = !story.fix;
@@ -75,7 +75,7 @@ Story fullStory(const CaseFile& stored, const Failure& failure, Engine engine) t
   return story;
 } catch (const InputError&) {
   // The specification has a mistake that only an experiment met, and no case could show that run.
-  return investigate(stored.test, failure);
+  return investigate(stored.test, failure, engine);
 }
 
 }  // namespace micafuzz

@@ -28,7 +28,9 @@ const ComparedValue& pickComparison(std::span<const ComparedValue> comparisons, 
 class Comparisons final : public AccessListener {
  public:
   // It gets a hash of each comparison that has come out equal.
-  explicit Comparisons(std::function<void(u64 match, Cycle time)> onMatch) : onMatch_(std::move(onMatch)) {}
+  explicit Comparisons(std::function<void(u64 match, Cycle time)> onMatch) : onMatch_(std::move(onMatch)) {
+    wantsEveryRound = false;
+  }
 
   void begin();
   // Those that came out unequal, the latest last.

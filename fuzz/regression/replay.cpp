@@ -13,7 +13,7 @@ Replay replay(const CaseFile& stored, Engine engine) {
   if (Participant* participant = trial.trial().subject().participant(); participant != nullptr && !failure)
     result.doubts = participant->doubts();
   if (!failure) return result;
-  Story story = investigate(stored.test, *failure);
+  Story story = investigate(stored.test, *failure, engine);
   result.finding = {stored.test, stored.watch, *std::move(failure), std::move(story)};
   result.finding->test.level = result.level;
   return result;

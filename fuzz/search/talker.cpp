@@ -60,6 +60,7 @@ std::optional<Talker::Reaction> Talker::open(Dialogue& parent) {
 
 // A byte may get lost, so each that is read is matched with the next one like it that has begun to arrive.
 void Talker::trace(const Dialogue& dialogue) {
+  tracer_.wantsEveryRound = false;
   tracer_.begin(dialogue.test.motes[dialogue.node].chip(),
                 [this, &dialogue, next = std::size_t{0}](const RegisterInfo& from, u8 value,
                                                          Moment moment) mutable -> std::optional<u16> {

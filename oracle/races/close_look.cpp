@@ -5,7 +5,9 @@
 namespace micafuzz {
 
 CloseLook::CloseLook(Simulation& again, u16 node, const VariableLayout& layout, const Scheduler& scheduler)
-    : again_(again), watcher_(again.mote(node), again.test().motes[node].image, layout, scheduler) {}
+    : again_(again), watcher_(again.mote(node), again.test().motes[node].image, layout, scheduler) {
+  wantsEveryRound = false;
+}
 
 std::vector<Race> CloseLook::judge(std::span<const StrayFinder::Stray> strays) {
   constexpr Cycle kStride = 256;

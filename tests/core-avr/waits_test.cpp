@@ -115,7 +115,7 @@ struct Contender {
 std::vector<LoggedStep> logUntil(Machine& machine, Cycle end, std::size_t room) {
   std::vector<LoggedStep> steps;
   std::vector<LoggedStep> buffer(room + 1);
-  AccessLog log{{buffer.data(), &buffer.back()}, {}, AccessLog::Waits::Restart};
+  AccessLog log{{buffer.data(), &buffer.back()}, {}, Waits::Restart};
   log.onFull = [&] { steps.insert(steps.end(), buffer.data(), std::exchange(log.next, buffer.data())); };
   machine.cpu.probes().log = &log;
   machine.cpu.runUntil(end);
@@ -182,6 +182,53 @@ TEST_CASE("a log of a waiting loop has the rounds beside each interrupt, and owe
     REQUIRE(timesAround(steps) == timesAround(whole));
   }
   CHECK(shortened > 500 / 5);
+}
+
+TEST_CASE("random waiting loops agree between the engines under an observer, who is told how long it has missed") {
+  struct Stopwatch : StepObserver {
+    void executed(const CpuState& cpu, Cycle start) override { seen += cpu.now - start; }
+    void entered(const CpuState& cpu, Vector /*vector*/, Cycle start) override { seen += cpu.now - start; }
+    void missed(Cycle cycles) override { unseen += cycles; }
+
+    Cycle seen = 0, unseen = 0;
+  };
+  constexpr u32 kPrograms = 600;
+  u32 counted = 0;
+  for (u32 seed = 0; seed < kPrograms; ++seed) {
+    CAPTURE(seed);
+    Contender reference(seed, Engine::Reference);
+    Contender fast(seed, Engine::Fast);
+    Stopwatch watch;
+    const bool seesAll = seed % 10 == 0;
+    watch.waits = seesAll ? Waits::AreRun : Waits::Restart;
+    fast.machine.cpu.probes().steps.push_back(&watch);
+    std::mt19937 random(seed);
+    for (Cycle pause = 0; pause < 60'000;) {
+      const Cycle interrupt = pause + 1 + random() % 12'000;
+      pause += 1 + random() % 12'000;
+      for (Contender* each : {&reference, &fast}) {
+        each->machine.requestAt(interrupt, INT0_vect);
+        each->machine.cpu.runUntil(pause);
+      }
+      if (reference != fast) FAIL("at " << pause);
+    }
+    REQUIRE(watch.seen + watch.unseen == reference.machine.state.now);
+    REQUIRE((!seesAll || watch.unseen == 0));
+    counted += watch.unseen > watch.seen;
+  }
+  CHECK(counted > kPrograms / 5);
+}
+
+TEST_CASE("a log is short also when its loop has taken to a longer way") {
+  // INT0 sets r5, and so puts the second load into each round.
+  const SharedImage image = assemble(
+      "rjmp 0f\n nop\n inc r5\n reti\n"
+      "0: sei\n 1: lds r16, 0x200\n sbrs r5, 0\n rjmp 2f\n lds r17, 0x201\n 2: sbrs r16, 0\n rjmp 1b\n 3: rjmp 3b");
+  Machine reference(image, Engine::Reference);
+  Machine fast(image, Engine::Fast);
+  for (Machine* each : {&reference, &fast}) each->requestAt(20'000, INT0_vect);
+  CHECK(logUntil(fast, 200'000, 100).size() < logUntil(reference, 200'000, 100).size() / 100);
+  CHECK(std::memcmp(&reference.state, &fast.state, sizeof(CpuState)) == 0);
 }
 
 TEST_CASE("a long computation in registers that the translator does not expect agrees between the engines") {

@@ -20,6 +20,7 @@ AccessWatcher::AccessWatcher(Mote& mote, SharedImage image, const VariableLayout
 
 void AccessWatcher::attach(AccessListener& listener) {
   listener_ = &listener;
+  waits = listener.wantsEveryRound ? Waits::AreRun : Waits::Restart;
   forgetAll();
   mote_.cpu().probes().steps.push_back(this);
 }

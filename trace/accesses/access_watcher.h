@@ -27,6 +27,8 @@ class AccessListener {
 
   // Else it hears only of the steps that access memory or sleep.
   bool wantsEveryStep = true;
+  // Else the fast engine counts most rounds of a loop that only waits.
+  bool wantsEveryRound = true;
 };
 
 class AccessWatcher final : private StepObserver, private CallListener {
@@ -52,6 +54,7 @@ class AccessWatcher final : private StepObserver, private CallListener {
   void entered(const CpuState& cpu, Vector vector, Cycle start) override;
   void wasReset(const CpuState& /*cpu*/) override { forgetAll(); }
   void wasDiverted(const CpuState& /*cpu*/) override { forgetAll(); }
+  void missed(Cycle cycles) override { state_.invocations.back().cycles += cycles; }
 
   void opened(const CallFrame& frame) override;
   void left(const CallFrame& frame) override;

@@ -29,7 +29,7 @@ AccessRecord::AccessRecord(const CpuState& cpu, const Program& program, const Sc
 AccessLog& AccessRecord::begin() {
   log_.next = steps_.data();
   log_.end = &steps_.back();
-  log_.waits = AccessLog::Waits::Restart;
+  log_.waits = Waits::Restart;
   told_ = 0;
   return log_;
 }
