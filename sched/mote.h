@@ -81,6 +81,8 @@ class Mote final : private Environment {
   void attach(MoteHooks& hooks) { cpu().probes().hooks = hooks_ = &hooks; }
   // Its changes go to the hooks, whether or not they become signals.
   void hookRegister(u16 address);
+  // From the next start or resumption on.
+  void watch(const std::vector<u16>& registers) { watched_ = registers; }
   void setAlarm(Cycle time);
   // For the caller to add to. They arrive at `time`, or at once if this mote is past it. Call planInputs afterwards.
   Requests& requestsAt(Cycle time);

@@ -28,9 +28,10 @@ void RoundCounter::spareObservers(bool spares) {
 
 bool RoundCounter::isObserved() const {
   const Probes& probes = mote_.cpu().probes();
-  if (!sparesObservers_ && (probes.flow != nullptr || mote_.onHoldable != nullptr)) return true;
-  return !probes.steps.empty() || probes.log != nullptr || probes.hooks != nullptr || probes.gate != nullptr ||
-         probes.stacks != nullptr || !mote_.board().mcu().onSettled.empty();
+  if (!sparesObservers_ && (probes.flow != nullptr || mote_.onHoldable != nullptr || probes.log != nullptr))
+    return true;
+  return !probes.steps.empty() || probes.hooks != nullptr || probes.gate != nullptr || probes.threadFloor != 0 ||
+         !mote_.board().mcu().onSettled.empty();
 }
 
 void RoundCounter::runCounting(Cycle end, Cycle pause) {

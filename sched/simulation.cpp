@@ -162,6 +162,10 @@ void Simulation::spareObservers(bool spares) {
   }
 }
 
+void Simulation::watch(const std::vector<u16>& registers) {
+  for (const auto& mote : motes_) mote->watch(registers);
+}
+
 Cycle Simulation::sendWpan(Cycle start, const Bytes& air) {
   const auto timeOf = [&](std::size_t index) {
     return start + test_.clock.microseconds(index * kWpanByteMicroseconds);

@@ -54,9 +54,11 @@ class Simulation {
   // A promise that no other case will resume from this run's snapshots, which makes it faster.
   void fixSchedules();
   // Between two calls of runUntil.
-  // Rounds are not counted on a mote that has a FlowObserver or an onHoldable, unless these may be spared the repeats
-  // of a round that they have been told of. Which repeats they miss then depends on where the run pauses.
+  // Rounds are not counted on a mote that has a FlowObserver, an onHoldable or a log, unless these may be spared the
+  // repeats of a round that they have been told of. Which repeats they miss then depends on where the run pauses.
   void spareObservers(bool spares);
+  // In place of those of the options, from the next start or resumption on.
+  void watch(const std::vector<u16>& registers);
 
   // Between two calls of runUntil: bytes, at least one, that begin to arrive now. They become part of test().
   void receive(u16 node, unsigned port, Bytes bytes);

@@ -4,6 +4,7 @@
 #include <catch2/catch.hpp>
 #include <map>
 #include <random>
+#include <set>
 
 #include "devices/boards/rounds/calibration_round.h"
 #include "devices/boards/rounds/noise_round.h"
@@ -144,6 +145,34 @@ TEST_CASE("an observer is told of every round, unless it may be spared the repea
   const auto some = entriesOn(Engine::Fast, true);
   CHECK(some.at(TIMER3_OVF_vect) == all.at(TIMER3_OVF_vect));
   CHECK(some.at(SPI_STC_vect) < all.at(SPI_STC_vect) / 4);
+}
+
+TEST_CASE("a log that is spared the repeats of rounds has all else") {
+  const TestCase test = caseOf({chatter("", "")}, "time 400ms\nradio 200ms ffff 04 7d 03 050900");
+  const auto logOn = [&](Engine engine) {
+    Simulation simulation(test, countingBranches(engine));
+    std::vector<LoggedStep> steps;
+    std::vector<LoggedStep> buffer(100);
+    AccessLog log{{buffer.data(), &buffer.back()}, {}};
+    log.onFull = [&] { steps.insert(steps.end(), buffer.data(), std::exchange(log.next, buffer.data())); };
+    simulation.mote(0).cpu().probes().log = &log;
+    simulation.spareObservers(true);
+    Observed observed;
+    observed.runUntil(simulation, kNever);
+    CHECK((observed == observe(test)));
+    log.onFull();
+    return steps;
+  };
+  const auto kindsIn = [](const std::vector<LoggedStep>& steps) {
+    std::set<std::tuple<CodeAddress, u16, u8>> kinds;
+    for (const LoggedStep& step : steps) kinds.emplace(step.pc, step.address, step.stored);
+    return kinds;
+  };
+  const std::vector<LoggedStep> all = logOn(Engine::Reference);
+  const std::vector<LoggedStep> some = logOn(Engine::Fast);
+  CHECK(some.size() < all.size() / 2);
+  CHECK(std::ranges::includes(all, some, {}, &LoggedStep::cycle, &LoggedStep::cycle));
+  CHECK(kindsIn(some) == kindsIn(all));
 }
 
 TEST_CASE("no mote is left behind when a run is broken off") {

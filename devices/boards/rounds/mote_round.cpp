@@ -35,8 +35,11 @@ RoundRecorder::RoundRecorder(Platform& mote)
       partHistory_(mote.partStates().historyHash) {
   for (const auto& [offset, size] : usedPartsOfState(mote.chip()))
     std::memcpy(reinterpret_cast<u8*>(&expected) + offset, reinterpret_cast<const u8*>(&mote.state()) + offset, size);
-  cpu_.probes().flow = mote.cpu().probes().flow;
-  cpu_.probes().branches.resize(mote.cpu().probes().branches.size());
+  const Probes& probes = mote.cpu().probes();
+  cpu_.probes().flow = probes.flow;
+  cpu_.probes().log = probes.log;
+  cpu_.probes().stacks = probes.stacks;
+  cpu_.probes().branches.resize(probes.branches.size());
 }
 
 RoundTally RoundRecorder::finish() {

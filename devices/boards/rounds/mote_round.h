@@ -31,7 +31,8 @@ class MoteRound {
 // Runs a mote on the interpreter, and sees all that the CPU asks of the devices.
 class RoundRecorder : protected Bus {
  public:
-  // One at a time on a thread. Only branch counters and a FlowObserver may be on the mote's CPU.
+  // One at a time on a thread. The mote's CPU may have branch counters, a FlowObserver and a log, but no thread's
+  // floor.
   explicit RoundRecorder(Platform& mote);
 
   void runUntil(Cycle limit) { cpu_.runUntil(limit); }
