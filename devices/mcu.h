@@ -86,6 +86,8 @@ class Mcu final : public Bus, private Wiring {
 
   // What a read would give, without its effects.
   u8 peek(u16 address);
+  // A timer runs on the watch crystal now.
+  bool usesCrystal() const;
 
   // A port's pins as they are, which PINx shows a cycle later.
   struct PinLevels {

@@ -32,6 +32,11 @@ void Mcu::suspend(Slot slot) {
   chip_.cancel(slot);
 }
 
+bool Mcu::usesCrystal() const {
+  return std::ranges::any_of(layout_.timerNumbers,
+                             [&](u8 number) { return state_.timers[number].isAsynchronous(chip_); });
+}
+
 void Mcu::stopIoClock(bool adcGoesOn, bool crystalGoesOn) {
   state_.chip.ioClockStopped = true;
   for (u32 left = state_.chip.due.slotsInUse(); left != 0; left &= left - 1) {

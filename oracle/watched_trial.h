@@ -37,6 +37,10 @@ class WatchedTrial {
   // Of the last call of any of these.
   Level levelNeeded() const { return levelNeeded_; }
 
+  // Whether the ports signal their changes, which only a look for a hang needs, from the next start on. At first they
+  // do.
+  void showLife(bool shows);
+
   Trial& trial() { return trial_; }
   const Trial& trial() const { return trial_; }
   HangOracle& hangs();
@@ -67,6 +71,7 @@ class WatchedTrial {
   const TestCase& given_;
   Engine engine_;
   SchedulerNames scheduler_;
+  std::vector<u16> comparedRegisters_;
   Trial trial_;
   std::map<SharedImage, VariableLayout> layouts_;
   std::unique_ptr<Simulation> spare_;

@@ -123,7 +123,7 @@ std::vector<std::string> Findings::doubts() const {
 
 Finding Findings::explained(TestCase test, Watch watch, Failure failure) {
   test.level = trial_->levelNeeded();
-  Story story = investigate(test, failure);
+  Story story = investigate(test, failure, options_.engine);
   return {std::move(test), watch, std::move(failure), std::move(story)};
 }
 
@@ -207,7 +207,7 @@ std::optional<std::size_t> Findings::add(const BatchResult::Failing& failing,
   if (symptom.severity == Severity::Hint) symptom.severity = Severity::Failure;
   std::optional<Finding> finding;
   try {
-    if (!trial_) trial_.emplace(options_.given, options_.golden, options_.engine, options_.scheduler);
+    if (!trial_) trial_.emplace(options_.given, options_.golden, options_.engine, options_.scheduler).showLife(false);
     finding = examine(failing.test, failing.watch, symptom);
     if (!finding || !placeFor(*finding)) return std::nullopt;
     finding = shrunk(*finding, stopShrinking).value_or(*finding);

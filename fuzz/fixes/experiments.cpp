@@ -20,6 +20,7 @@ bool isDeliberate(const Symptom& symptom) {
 Experiments::Experiments(WatchedTrial& trial, const TestCase& test, Watch watch, const Failure& failure)
     : trial_(trial), test_(test), watch_{failure.symptom.node, watch.from}, failure_(failure) {
   if (failure.symptom.race == RaceKind::None || isHang()) watch_.from = kNever;
+  trial.showLife(isHang());
   if (isHang()) {
     trial.start(test, {});
     stuck_.emplace(trial.trial().subject(), watch_.node, failure.cycle);

@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kMostAddedInputs = 1024;  // of each kind
 constexpr u64 kMostBlindEntries = 32;
+constexpr u64 kWorkOfShortestReach = 16'000;
+constexpr unsigned kLooksForEventInReach = 16;
 constexpr Cycle kRadioByteCycles = Medium::kLatency;
 constexpr i64 kWatchCrystalTolerance = 50;  // ppm
 
@@ -31,6 +33,10 @@ Mutant Mutator::mutate(const TestCase& parent, std::span<const ComparedValue> co
        &Mutator::changeMessage,    &Mutator::loseMessage,   &Mutator::moveMessage,    &Mutator::changePhase});
   begin(parent, comparisons);
   isBlind_ = false;
+  // A run lasts from the first change to the last. Twice the reach is half as likely, so each gets as much time.
+  const u64 work = std::max(profile().work, kWorkOfShortestReach);
+  const u64 parts = work / kWorkOfShortestReach >> std::countr_zero(random_.next() | u64{1} << 32);
+  reach_ = parts == 0 ? kLongestTime : (profile().end - profile().start) / parts;
   for (u64 wanted = random_.oneIn(2) ? 1 : random_.logBetween(1, 5); wanted > 0;) {
     if (changeChoices() || changePart() || (this->*random_.pick(kMutations))())
       --wanted;  // changePhase applies sooner or later
@@ -120,8 +126,20 @@ std::optional<Vector> Mutator::pickVector() {
   return vectors.empty() ? std::nullopt : std::optional(random_.pick(vectors));
 }
 
+bool Mutator::isInReach(Cycle time) const {
+  return mutant_.firstChange == kNever || (time <= mutant_.firstChange + reach_ && mutant_.lastChange <= time + reach_);
+}
+
+std::optional<Profile::Holdable> Mutator::pickEventInReach() {
+  for (unsigned look = 0; look < kLooksForEventInReach; ++look) {
+    const auto event = profile().pickHoldable(random_);
+    if (!event || isInReach(event->time)) return event;
+  }
+  return std::nullopt;
+}
+
 bool Mutator::holdEvent() {
-  const auto event = profile().pickHoldable(random_);
+  const auto event = pickEventInReach();
   if (!event || test().level < Level::Shifted) return false;
   const Cycle longest = event->period - 1;
   const std::array delays{random_.between(1, longest), random_.logBetween(1, longest),
@@ -131,11 +149,12 @@ bool Mutator::holdEvent() {
 
 // Each of a periodic source's events in turn gets a new phase, so one run tries many.
 bool Mutator::holdManyEvents() {
-  const auto event = profile().pickHoldable(random_);
+  const auto event = pickEventInReach();
   if (!event || test().level < Level::Shifted) return false;
   Cycle time = event->time + random_.below(event->period);
   u64 added = 0;
-  for (const u64 wanted = random_.logBetween(2, 256); added < wanted && schedule(event->vector, time); ++added) {
+  const u64 wanted = random_.logBetween(2, 256);
+  for (; added < wanted && (added < 2 || isInReach(time)) && schedule(event->vector, time); ++added) {
     time += event->period + random_.logBetween(1, event->period - 1);
   }
   return added > 0;
@@ -143,7 +162,9 @@ bool Mutator::holdManyEvents() {
 
 bool Mutator::strike() {
   const std::optional<Vector> vector = pickVector();
-  return vector && schedule(*vector, moment());
+  if (!vector) return false;
+  const Cycle time = moment();
+  return isInReach(time) && schedule(*vector, time);
 }
 
 bool Mutator::strikeInBurst() {
@@ -318,7 +339,7 @@ bool Mutator::changePhase() {
   if (!random_.oneIn(8)) return false;
   if (test().motes.size() > 1 && givenMote().bootTime == 0 && random_.oneIn(2)) {
     mote().bootTime = random_.logBetween(1, std::max<Cycle>(test().duration / 4, 1));
-  } else if (givenMote().crystal == Crystal{}) {
+  } else if (profile().usesCrystal && givenMote().crystal == Crystal{}) {
     mote().crystal = {random_.below(Crystal::periodAt(test().clock)),
                       static_cast<i64>(random_.between(0, 2 * kWatchCrystalTolerance)) - kWatchCrystalTolerance};
   }

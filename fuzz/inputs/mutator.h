@@ -56,6 +56,8 @@ class Mutator {
   Cycle moment();
   Cycle near(Cycle time, Cycle furthest);
   std::optional<Vector> pickVector();
+  std::optional<Profile::Holdable> pickEventInReach();
+  bool isInReach(Cycle time) const;
   bool schedule(Vector vector, Cycle time);
   void settleSchedule();
   void queueMessages();
@@ -68,6 +70,7 @@ class Mutator {
   Random& random_;
   Mutant mutant_;
   std::span<const ComparedValue> comparisons_;
+  Cycle reach_ = 0;  // how far held events may lie from the other changes
   bool isBlind_ = false;
 };
 

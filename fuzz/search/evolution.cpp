@@ -12,12 +12,13 @@ namespace {
 // Runs on from `from` for a bounded amount of work.
 std::vector<Profile> profile(Runner& runner, const TestCase& parent, Cycle from, u64 work) {
   runner.startParent(parent, {}, from, {});
-  runner.runUntil(from);
+  runner.leadUpTo(from);
   std::vector<Profile> profiles(parent.motes.size());
   const EventSink noteSent = [&](const Event& event) {
     if (event.type == Signal::Type::Radio) profiles[event.node].sent(event, runner.random());
   };
-  const u64 lastWork = runner.work() + work * parent.motes.size();
+  const u64 workBefore = runner.work();
+  const u64 lastWork = workBefore + work * parent.motes.size();
   const Cycle longestPause = parent.duration / 48 + 1;
   runner.profiles = &profiles;
   for (Cycle pause = kFirstPause; !runner.isOver() && runner.work() < lastWork; pause += pause / 4) {
@@ -26,6 +27,7 @@ std::vector<Profile> profile(Runner& runner, const TestCase& parent, Cycle from,
   }
   runner.profiles = nullptr;
   for (std::size_t node = 0; node < profiles.size(); ++node) {
+    profiles[node].work = runner.work() - workBefore;
     profiles[node].hasChosen = runner.hasChosen();
     profiles[node].finish(runner.simulation().mote(node), runner.options().given.motes[node],
                           std::min(from, runner.simulation().now()));
@@ -82,7 +84,8 @@ void evolve(Runner& runner, const Batch& batch) {
         random.logBetween(kShortestTail, hasLongTail ? batch.candidate.test.duration + kShortestTail : 2 * span);
     if (!hasLongTail) runner.mayRejoinFrom(mutant.lastChange);
     runner.watchUntil(mutant.lastChange + random.logBetween(kAfterChange / 64, kAfterChange), steps);
-    if (!mutant.test.isTest() && !random.oneIn(kOddsOfWatchedTail)) {
+    if (!mutant.test.isTest()) {
+      if (random.oneIn(kOddsOfWatchedTail)) runner.runOn(mutant.lastChange + tail, kWorkOfWatchedTail);
       runner.runThroughWindow(mutant.lastChange);
       runner.endWatch();
     }

@@ -2,8 +2,9 @@
 // rejoined it: the change has left no trace but the phases of the timers, and so the run may end.
 #pragma once
 
-#include <unordered_set>
+#include <variant>
 
+#include "fuzz/search/key_table.h"
 #include "sched/mote.h"
 
 namespace micafuzz {
@@ -21,8 +22,8 @@ class KnownStates {
   bool contain(const Mote& mote, const TestCase& test) const;
 
  private:
-  std::vector<u16> timedRegisters_;
-  std::unordered_set<u64> hashes_;
+  Bytes timelessBits_;  // of each register
+  KeyTable<std::monostate> hashes_;
   // A timer that has missed its compare value differs from one that has not only in how long it will take.
   std::array<Cycle, kSlotCount> longestWaits_{};
 };

@@ -48,10 +48,14 @@ std::optional<Meeting> driftTowards(const Observations& observations, u32 index,
 
 std::vector<WindowGroup> groupWindows(const Observations& observations) {
   std::vector<WindowGroup> groups;
-  std::unordered_map<u64, std::size_t> byKey;
+  KeyTable<std::size_t> numbers;  // from 1
   for (u32 index = 0; index < observations.windows.size(); ++index) {
-    const auto [group, isNew] = byKey.try_emplace(observations.windows[index].key, groups.size());
-    (isNew ? groups.emplace_back() : groups[group->second]).push_back(index);
+    std::size_t& number = numbers[observations.windows[index].key];
+    if (number == 0) {
+      groups.emplace_back();
+      number = groups.size();
+    }
+    groups[number - 1].push_back(index);
   }
   return groups;
 }

@@ -34,6 +34,7 @@ void Profile::noteDevices(const Mote& mote) {
 void Profile::finish(const Mote& mote, const MoteSetup& given, Cycle from) {
   noteDevices(mote);
   freeChannels = micafuzz::freeChannels(mote, given);
+  usesCrystal = mote.board().mcu().usesCrystal();
   start = from;
   end = std::max(from, mote.cpuState().now);
 }

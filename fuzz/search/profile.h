@@ -32,11 +32,13 @@ class Profile {
 
   FreeSources sources;
   std::vector<u8> freeChannels;
-  bool listens = false;    // to the radio
+  bool listens = false;  // to the radio
+  bool usesCrystal = false;
   bool hasChosen = false;  // the specification
   Reservoir<Transmission, 32> transmissions;
   Cycle start = 0;
   Cycle end = 0;
+  u64 work = 0;  // from the start to the end
 
  private:
   // The length of a stretch tells well enough what ran in it.

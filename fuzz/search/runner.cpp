@@ -1,6 +1,7 @@
 #include "fuzz/search/runner.h"
 
 #include <algorithm>
+#include <boost/scope_exit.hpp>
 #include <utility>
 
 #include "fuzz/search/tuning.h"
@@ -18,6 +19,7 @@ const Trial::Snapshot* lastFitting(const std::vector<Trial::Snapshot>& snapshots
 }
 
 std::size_t mostSnapshots(const TestCase& test) { return std::max<std::size_t>(kMoteSnapshots / test.motes.size(), 2); }
+Cycle spacingOfSnapshots(const TestCase& test) { return test.duration / mostSnapshots(test) + 1; }
 
 }  // namespace
 
@@ -70,6 +72,8 @@ Runner::Runner(const CampaignOptions& options)
       comparisons_(std::bind_front(&Runner::noteTrait, this, Coverage::Trait::ComparedValue)),
       coverage_(simulation()) {
   root_.level = std::max(options.level, Level::Shifted);
+  simulation().spareObservers(true);
+  trial_.showLife(false);
   trial_.reader = this;
   trial_.looksBriefly = true;
   trial_.isWanted = [this](Symptom symptom) { return isNews(symptom, trial_.trial().levelNeeded()); };
@@ -82,6 +86,7 @@ void Runner::beginBatch(const Knowledge& knowledge, const Batch& batch) {
   symptoms_ = knowledge.symptoms;
   random_ = Random(batch.seed);
   result_ = {};
+  mayHaveTried_.reset();
   mostRuns_ = batch.runs;
   work_ = 0;
   mostWork_ = kWorkPerBatch * batch.length;
@@ -148,15 +153,18 @@ u32 Runner::indexOfTry(u64 key) const {
 
 unsigned Runner::tries(u64 key) const {
   const u32 index = indexOfTry(key);
-  const auto ours = result_.tries.find(index);
-  return knowledge_->tries[index] + (ours == result_.tries.end() ? 0U : ours->second);
+  return knowledge_->tries[index] + (mayHaveTried_[index % mayHaveTried_.size()] && result_.tries.contains(index));
 }
 
-void Runner::noteTry(u64 key) { result_.tries[indexOfTry(key)] = 1; }
+void Runner::noteTry(u64 key) {
+  const u32 index = indexOfTry(key);
+  result_.tries[index] = 1;
+  mayHaveTried_.set(index % mayHaveTried_.size());
+}
 
 // They are made as they are needed, which changes no result: a run from a snapshot is the same run.
 void Runner::extendRootSnapshots(Cycle until) {
-  const Cycle spacing = root_.duration / mostSnapshots(root_) + 1;
+  const Cycle spacing = spacingOfSnapshots(root_);
   const auto next = [&] { return (rootSnapshots_.size() + 1) * spacing; };
   if (rootHasEnded_ || next() > until) return;
   const u64 workBefore = work_;
@@ -214,6 +222,16 @@ void Runner::takeSnapshot() {
   snapshots_.push_back(trial_.trial().snapshot());
 }
 
+void Runner::leadUpTo(Cycle time) {
+  const Cycle start = simulation().now();
+  const Cycle stride = std::max(spacingOfSnapshots(root_), (time - std::min(time, start)) / kSnapshotsOfLeadIn);
+  for (Cycle next = start + stride; next < time && !isOver(); next += stride) {
+    runUntil(next);
+    takeSnapshot();
+  }
+  runUntil(time);
+}
+
 // A run that has not quite ended can still be prolonged, to see whether it hangs.
 Cycle Runner::lastCycle() {
   const Cycle duration = simulation().test().duration;
@@ -229,7 +247,6 @@ u64 Runner::instructions() {
 void Runner::runUntil(Cycle limit, const EventSink& sink) {
   limit = std::min(limit, lastCycle());
   const u64 before = instructions();
-  simulation().spareObservers(profiles == nullptr);
   if (simulation().now() < limit && !trial_.trial().finished()) {
     trial_.runUntil(limit, sink);
     // Its clock stands still from here on, so a golden run must not be left halfway.
@@ -283,8 +300,12 @@ void Runner::runOnUnwatched(Cycle until, u64 mostSteps) {
     runUntil(std::min(until, simulation().now() + stride));
 }
 
-void Runner::runOn(Cycle until) {
-  for (Cycle stride = kFirstPause; !isOver() && !hasRejoined_ && simulation().now() < until; stride *= 2)
+void Runner::runOn(Cycle until, u64 mostWork) {
+  const u64 before = work_;
+  const auto goesOn = [&] {
+    return !isOver() && !hasRejoined_ && simulation().now() < until && work_ - before < mostWork;
+  };
+  for (Cycle stride = kFirstPause; goesOn(); stride += stride / 2)
     runUntil(std::min(until, simulation().now() + stride));
 }
 
@@ -359,6 +380,8 @@ void Runner::lookForHang(TestCase test, bool isNew) {
                                                                                     : Brief;
   const Cycle givenDuration = test.duration;
   test.duration = simulation().now() + HangOracle::reachOf(test);
+  trial_.showLife(true);
+  BOOST_SCOPE_EXIT_ALL(&) { trial_.showLife(false); };
   trial_.trial().resume(test, trial_.trial().snapshot());
   if (Participant* specification = simulation().participant()) specification->dropInvariantsFrom(givenDuration);
   const u64 before = instructions();

@@ -3,6 +3,7 @@
 // What it gives depends on the batch and the knowledge alone. After Cancelled, the result has the runs so far.
 #pragma once
 
+#include <bitset>
 #include <deque>
 
 #include "fuzz/campaign/batch.h"
@@ -40,6 +41,8 @@ class Runner final : private LogReader {
   // Later runs may start from the snapshots of a parent.
   void startParent(const TestCase& test, Watch watch, Cycle notAfter, Look look);
   void takeSnapshot();
+  // A parent runs on, and leaves snapshots on the way if there are none of the root that it could start from.
+  void leadUpTo(Cycle time);
   void start(const TestCase& test, Watch watch, Look look);
   // From then on the run ends once it has rejoined its parent's. All its changes must have been made by then.
   void mayRejoinFrom(Cycle time);
@@ -52,8 +55,8 @@ class Runner final : private LogReader {
   void endWatch();
   // Ends the watch, and leaves the harm so long to show as a crash.
   void runOnUnwatched(Cycle until, u64 mostSteps);
-  // Or until it has rejoined.
-  void runOn(Cycle until);
+  // Or until it has rejoined, or done about so much work.
+  void runOn(Cycle until, u64 mostWork = kNever);
   // Gives the start of the last stretch that came to new code, if one did.
   std::optional<Cycle> runOnSeekingNews(Cycle until);
   // If the run fails, the windows that the first interrupt from then on has struck are to blame.
@@ -143,6 +146,7 @@ class Runner final : private LogReader {
   KnownSymptoms symptoms_;
   Random random_{0};
   BatchResult result_;
+  std::bitset<1 << 14> mayHaveTried_;  // spares most looks into its tries
   u64 mostRuns_ = 0;
   std::size_t failuresWanted_ = 0;
   u64 work_ = 0;

@@ -83,10 +83,13 @@ bool Striker::attempt(const Pair& pair, Pass pass) {
     const Vector vector = pair.intruder.way->vector;
     const Observations::Window& window = observations_.windows[pick(*pair.windows, takesAny)];
     if (repeats(mix(vector, window.time))) return true;
-    TestCase test = parent_;
-    case_.sources.add(test, candidate_.node, vector, window.time, case_.byteFor(vector, window.gap.address));
+    const u8 byte = case_.byteFor(vector, window.gap.address);
     noteAim(window, pair.intruder);
-    strike(std::move(test), window.time, window.time, pair.risk);
+    for (Cycle time = window.time; time <= window.time + reachAfterAccess(pair); ++time) {
+      TestCase test = parent_;
+      case_.sources.add(test, candidate_.node, vector, time, byte);
+      strike(std::move(test), time, time, time == window.time ? pair.risk : Risk::Remote);
+    }
     return true;
   }
   const Meetings meetings = findMeetings(observations_, *pair.windows, *pair.intruder.way, case_.mayHold(),
@@ -146,7 +149,17 @@ void Striker::arrange(const Meeting& meeting, const Pair& pair) {
       nests.push_back(
           {window.sp, meeting.event.vector, case_.after(placed, time, pair.intruder.way->longest + kSlack)});
     strike(std::move(placed), time, time, risk);
+    for (Cycle later = time + 1; later <= time + reachAfterAccess(pair); ++later) {
+      TestCase moved = test;
+      case_.move(meeting.event, later, moved);
+      strike(std::move(moved), later, later, Risk::Remote);
+    }
   }
+}
+
+// The log shows no use of a register or a flag, but code mostly works on a value right after it has loaded it.
+Cycle Striker::reachAfterAccess(const Pair& pair) const {
+  return pair.intruder.way->changesRegisters && pair.tries == 0 && candidate_.salt == 0 ? kCyclesOfWorkOnValue : 0;
 }
 
 // The probe holds the event, but the case that comes of it only wakes the CPU earlier, and so may be physical.

@@ -49,6 +49,7 @@ class Striker {
   void arrange(const Meeting& meeting, const Pair& pair);
   bool wakeAndStrike(const Pair& pair, bool takesAny);
   std::vector<Observations::Window> probe(TestCase test, const InterruptEvent& event, Cycle expected, const Pair& pair);
+  Cycle reachAfterAccess(const Pair& pair) const;
   void strike(TestCase test, Cycle from, Cycle time, Risk risk);
   void strikeForLonger(TestCase test, const InterruptEvent& tick, Cycle time);
   void strikeWithOtherData(const TestCase& test, Cycle from, Cycle time, Risk risk);

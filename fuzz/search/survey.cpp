@@ -12,6 +12,17 @@ namespace {
 
 unsigned valueClass(u8 value) { return value == 0 ? 1 : value == 0xFF ? 2 : 0; }
 
+u64 keyOf(const Observations::Window& window, const LoggedStep& step) {
+  const u8 value = window.gap.stores ? step.stored : step.before;
+  KeyMaker key;
+  key.add(step.pc, step.address);
+  key.add(step.sp, step.I);
+  key.add(2 * valueClass(value) + (value != step.before), static_cast<u64>(window.gap.sequel));
+  key.add(window.gap.late, window.gap.changed);
+  key.add(window.enabled, window.masked);
+  return key.key();
+}
+
 }  // namespace
 
 void Survey::prepare(const Mote& mote, const MoteSetup& setup, Records records) {
@@ -31,7 +42,7 @@ void Survey::began() {
   lastEvents_.fill(trigger_ = Observations::kNoEvent);
   dueTimes_.clear();
   duesPassed_ = 0;
-  sites_ = {};
+  sites_.clear();
   starters_.clear();
   sleeps_ = false;
   everEnabled_ = enabled_ = mote_->board().state().mcu.chip.enabled;
@@ -70,11 +81,11 @@ void Survey::read(const AccessRecord& record, const VariableLayout& layout, Inde
   steps_ += end - from;
   std::vector<Encounter> encounters;
   for (const AccessRecord::Intrusion& intrusion : record.intrusions()) {
-    const Encounter encounter(record, intrusion, record.program(), layout);
+    Encounter encounter(record, intrusion, record.program(), layout);
     if (records_ == Records::Everything) noteWay(encounter);
     if (std::ranges::any_of(encounter.touches(),
                             [&](const auto& each) { return !encounter.accessesBefore(each.address).empty(); }))
-      encounters.push_back(encounter);
+      encounters.push_back(std::move(encounter));
   }
   if (encounters.empty() && records_ != Records::Everything) return;
   gaps_.find(record, layout, isTouched_);
@@ -96,17 +107,20 @@ void Survey::read(const AccessRecord& record, const VariableLayout& layout, Inde
 void Survey::noteWay(const Encounter& encounter) {
   const LoggedStep& strike = encounter.strike();
   const AccessRecord& record = encounter.record;
-  std::vector<Encounter::Touch> touches = encounter.gatherTouches();
+  const std::span<const Encounter::Touch> known = encounter.touches();
+  std::vector<Encounter::Touch> touches =
+      known.empty() ? encounter.gatherTouches() : std::vector(known.begin(), known.end());
   const bool switchesThreads = record.ownerOf(encounter.intrusion.resumption).context == RESET_vect;
   std::erase_if(touches, [&](const Encounter::Touch& each) {
     return switchesThreads && !isTouched_[each.address] && !record.mayBeShared(record[each.first]) &&
            record.ownerOf(each.first).context == RESET_vect;
   });
   std::vector<u64> effects;
+  effects.reserve(touches.size());
   for (const Encounter::Touch& touch : touches) {
     const bool wraps = touch.changes() && touch.after == 0 && touch.firstLoad;
     const LoggedStep& last = record[touch.lastStore.value_or(touch.first)];
-    effects.push_back(mix(last.pc, touch.changes(), wraps));
+    effects.push_back(u64{last.pc} << 2 | 2U * touch.changes() | wraps);
     if (isTouched_[touch.address]) continue;
     isTouched_[touch.address] = true;
     sharedLocals_ +=
@@ -114,9 +128,10 @@ void Survey::noteWay(const Encounter& encounter) {
   }
   std::ranges::sort(effects);
   effects.erase(std::unique(effects.begin(), effects.end()), effects.end());
-  u64 key = strike.address;
-  for (const u64 effect : effects) key = mix(key, effect);
-  Observations::Way& way = observations.ways[key];
+  KeyMaker key;
+  key.add(strike.address, 0);
+  for (const u64 effect : effects) key.add(effect, 0);
+  Observations::Way& way = observations.ways[key.key()];
   way.vector = Vector{low(strike.address)};
   way.events.push_back(eventServedAt(strike.cycle));
   way.footprint.add({encounter.layout, touches});
@@ -127,6 +142,7 @@ void Survey::noteWay(const Encounter& encounter) {
                            way.threadsSps.insert(step.sp);
                        });
   }
+  way.changesRegisters |= encounter.changesRegisters();
   way.longest = std::max(way.longest, record[encounter.intrusion.resumption].cycle - strike.cycle);
 }
 
@@ -208,7 +224,12 @@ void Survey::followStep(const AccessRecord& record, Index index, const AccessRec
   const u16 sp = low16(step.sp - (returns ? setup_->chip().returnAddressBytes() : 0));
   const bool isDeeper = sp < std::exchange(lastSp_, step.sp);
   const Index lastClosed = gaps_.linksOf(index).lastClosed;
-  if (lastClosed == GapFinder::kNone) return;
+  const bool isShared = step.isAccess() && isTouched_[step.address];
+  const auto storesSp = [](const LoggedStep& each) {
+    return each.kind == LoggedStep::Store && (each.address == SPL || each.address == SPH);
+  };
+  const bool opens = isShared || record.mayBeShared(step);
+  if (lastClosed == GapFinder::kNone || !(opens || isDeeper || storesSp(step))) return;
   Observations::Window window{record[lastClosed].cycle + 1,
                               0,
                               Kind::Access,
@@ -218,9 +239,6 @@ void Survey::followStep(const AccessRecord& record, Index index, const AccessRec
                               enabled_,
                               masked_[owner.context],
                               {.pc = step.pc}};
-  const auto storesSp = [](const LoggedStep& each) {
-    return each.kind == LoggedStep::Store && (each.address == SPL || each.address == SPH);
-  };
   if (storesSp(step) && step.I != 0 && index + 1 < record.size() && storesSp(record[index + 1])) {
     window.kind = Kind::HalfOfSp;
     window.key = mix(step.pc, step.sp, window.kind);
@@ -229,22 +247,19 @@ void Survey::followStep(const AccessRecord& record, Index index, const AccessRec
   if (isDeeper) {
     Observations::Window deep = window;
     deep.kind = Kind::DeepStack;
-    deep.key = mix(step.pc, sp, deep.kind);
+    deep.key = mix(u64{step.pc} << 16 | sp, deep.kind);
     deep.time -= returns && lastClosed == index;
     open(deep, true);
   }
-  const bool isShared = step.isAccess() && isTouched_[step.address];
-  if (!isShared && !record.mayBeShared(step)) return;
+  if (!opens) return;
   window.gap = gaps_.gapAfter(record, index);
   window.isGuarded = step.I == 0;
-  const u8 value = window.gap.stores ? step.stored : step.before;
-  window.key = mix(step.pc, step.address, step.sp, value != step.before, valueClass(value), window.gap.sequel,
-                   window.gap.late, window.gap.changed, enabled_, window.masked, step.I);
+  window.key = keyOf(window, step);
   open(window, isShared || step.address < setup_->chip().sramStart);
 }
 
 // Of the rounds of a loop, the first in each turn is enough.
-void Survey::open(Observations::Window window, bool isShared) {
+void Survey::open(const Observations::Window& window, bool isShared) {
   Site& site = sites_[window.key];
   if ((site.windows > 0 && site.turn == turn_) || (!isShared && site.windows >= kWindowsOfUnshared) ||
       observations.windows.size() == kMostWindows) {

@@ -3,10 +3,10 @@
 
 #include <map>
 #include <set>
-#include <unordered_map>
 
 #include "fuzz/inputs/interrupt_event.h"
 #include "fuzz/search/account.h"
+#include "fuzz/search/key_table.h"
 #include "trace/windows/log_reader.h"
 
 namespace micafuzz {
@@ -36,7 +36,8 @@ struct Observations {
     Footprint footprint;
     std::vector<u32> events{};
     Cycle longest = 0;
-    std::set<u16> threadsSps{};  // if it switches threads: where SP has been in their turns
+    bool changesRegisters = false;  // or flags, of the code that it strikes
+    std::set<u16> threadsSps{};     // if it switches threads: where SP has been in their turns
   };
   struct Strike {
     Cycle time;
@@ -86,7 +87,7 @@ class Survey final : public LogReader {
   void followStep(const AccessRecord& record, Index index, const AccessRecord::Owner& owner);
   void followEntry(const LoggedStep& step);
   void followRegister(const AccessRecord& record, const LoggedStep& step, Vector context, u32 trigger);
-  void open(Observations::Window window, bool isShared);
+  void open(const Observations::Window& window, bool isShared);
 
   const Mote* mote_ = nullptr;
   const MoteSetup* setup_ = nullptr;
@@ -103,7 +104,7 @@ class Survey final : public LogReader {
   std::size_t duesPassed_ = 0;
   u64 turn_ = 0;  // a new one begins with each handler, and with each event that may be held
   u64 steps_ = 0;
-  std::unordered_map<u64, Site> sites_;
+  KeyTable<Site> sites_;
   std::map<Unit, u32> starters_;
   u32 trigger_ = Observations::kNoEvent;
   bool sleeps_ = false;

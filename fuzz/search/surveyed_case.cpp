@@ -90,6 +90,7 @@ void SurveyedCase::learnHandler(Vector vector) {
     for (const auto& [key, way] : seen.ways) {
       if (way.vector != vector) continue;
       all.footprint.add(way.footprint);
+      all.changesRegisters |= way.changesRegisters;
       all.longest = std::max(all.longest, way.longest);
     }
   };

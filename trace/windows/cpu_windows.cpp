@@ -4,8 +4,7 @@ namespace micafuzz {
 namespace {
 
 void findChangedRegisters(const Encounter& at, std::vector<Window>& windows) {
-  const u32 checksum = at.record[at.intrusion.resumption].registers;
-  if (checksum == 0 || checksum == at.strike().registers) return;
+  if (!at.changesRegisters()) return;
   Window& window = windows.emplace_back(at.window(Window::Shape::Registers, at.intrusion.resumption));
   const CodeAddress entry = window.vector * at.chip.wordsPerVector();
   window.intruder.pc = at.program.at(entry).op == Op::Jump ? at.program.at(entry).k : entry;

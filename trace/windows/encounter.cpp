@@ -1,7 +1,6 @@
 #include "trace/windows/encounter.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "trace/accesses/wide_values.h"
 
@@ -20,7 +19,9 @@ Encounter::Encounter(const AccessRecord& record, const AccessRecord::Intrusion& 
 }
 
 std::vector<Encounter::Touch> Encounter::gatherTouches() const {
+  constexpr std::size_t kUsualTouches = 16;
   std::vector<Touch> touches;
+  touches.reserve(kUsualTouches);
   for (Index index = intrusion.strike + 1; index < intrusion.resumption; ++index) {
     const LoggedStep& step = record[index];
     const bool isRegister = step.address < chip.sramStart;
@@ -98,6 +99,7 @@ bool Encounter::startsAgain(const LoggedStep& earlier, const LoggedStep& later, 
 Encounter::Pass Encounter::passAround(Index access, std::span<const u16> bytes, Extent number) const {
   constexpr std::ptrdiff_t kAccessesToEachSide = 4;
   Pass all;
+  all.reserve(2 * kAccessesToEachSide * bytes.size());
   for (const u16 address : bytes) {
     const Indices accesses = record.accessesOf(victim().run, address);
     const auto middle = std::ranges::upper_bound(accesses, access);
@@ -106,20 +108,22 @@ Encounter::Pass Encounter::passAround(Index access, std::span<const u16> bytes, 
                  [&](Index each) { return is(each, record[access].kind); });
   }
   std::ranges::sort(all);
-  std::vector<std::size_t> gaps(all.size() - 1);  // each by the access after it
-  std::iota(gaps.begin(), gaps.end(), 1);
-  std::erase_if(gaps, [&](std::size_t gap) { return startsAgain(record[all[gap - 1]], record[all[gap]], number); });
-  std::ranges::stable_sort(gaps, {}, [&](std::size_t gap) {
-    const bool ascends = record[all[gap]].address == record[all[gap - 1]].address + 1;
-    // A loop over the parts comes to one instruction with several addresses. Any other jump back is less likely.
+  // Each gap goes by the access after it.
+  std::vector<std::tuple<bool, Cycle, bool, std::size_t>> gaps;
+  gaps.reserve(all.size());
+  for (std::size_t gap = 1; gap < all.size(); ++gap) {
+    const LoggedStep& earlier = record[all[gap - 1]];
     const LoggedStep& later = record[all[gap]];
-    const bool jumpsBack = later.pc <= record[all[gap - 1]].pc && later.sp == record[all[gap - 1]].sp &&
-                           std::ranges::none_of(all, [&](Index each) {
-                             return record[each].pc == later.pc && record[each].address != later.address;
-                           });
-    return std::tuple(jumpsBack, record.ownCycles(all[gap]) - record.ownCycles(all[gap - 1]),
-                      is(access, LoggedStep::Load) && !ascends);
-  });
+    if (startsAgain(earlier, later, number)) continue;
+    // A loop over the parts comes to one instruction with several addresses. Any other jump back is less likely.
+    const bool jumpsBack =
+        later.pc <= earlier.pc && later.sp == earlier.sp && std::ranges::none_of(all, [&](Index each) {
+          return record[each].pc == later.pc && record[each].address != later.address;
+        });
+    gaps.emplace_back(jumpsBack, record.ownCycles(all[gap]) - record.ownCycles(all[gap - 1]),
+                      is(access, LoggedStep::Load) && later.address != earlier.address + 1, gap);
+  }
+  std::ranges::sort(gaps);
   std::vector<bool> isJoined(all.size() + 1);
   const auto groupOf = [&](std::size_t member) {
     std::size_t first = member;
@@ -129,7 +133,8 @@ Encounter::Pass Encounter::passAround(Index access, std::span<const u16> bytes, 
     return std::span(all).subspan(first, end - first);
   };
   const auto addressOf = [&](Index index) { return record[index].address; };
-  for (const std::size_t gap : gaps) {
+  for (const auto& ranked : gaps) {
+    const std::size_t gap = std::get<3>(ranked);
     const std::span<Index> left = groupOf(gap - 1);
     isJoined[gap] = std::ranges::find_first_of(left, groupOf(gap), {}, addressOf, addressOf) == left.end();
   }

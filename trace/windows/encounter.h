@@ -33,6 +33,11 @@ class Encounter {
   const LoggedStep& strike() const { return record[intrusion.strike]; }
   const AccessRecord::Owner& victim() const { return victim_; }
   bool isReentry() const { return victim().context == strike().address; }
+  // Or flags, of the victim.
+  bool changesRegisters() const {
+    const u32 checksum = record[intrusion.resumption].registers;
+    return checksum != 0 && checksum != strike().registers;
+  }
   // By address. Empty if the victim has done nothing yet.
   std::span<const Touch> touches() const { return touches_; }
   // Whatever the victim has done.

@@ -24,6 +24,7 @@ u16 Footprint::resourceOf(const ChipDescription& chip, u16 address) {
 
 Footprint::Footprint(const VariableLayout& layout, std::span<const Encounter::Touch> touches) {
   const ChipDescription& chip = *layout.image().chip;
+  bytes_.reserve(2 * touches.size());
   for (const Encounter::Touch& touch : touches) {
     u8 deeds = low((touch.firstLoad ? Loads : 0) | (touch.lastStore ? Stores : 0) | (touch.changes() ? Changes : 0) |
                    (touch.loadsOwn && !touch.firstLoad ? Scratches : 0));
