@@ -132,7 +132,7 @@ void RunOutput::summariseSchedule() const {
     const std::vector<ScheduleEntry>& schedule = simulation_.test().motes[node].schedule;
     entries += schedule.size();
     for (std::size_t i = entriesReached_[node]; i < schedule.size(); ++i) {
-      if (++withoutEffect > kMostEntriesListed) continue;
+      if (simulation_.mote(node).isHeldFor(schedule[i]) || ++withoutEffect > kMostEntriesListed) continue;
       listed.push_back(fmt::format("{} {} had no effect: the run ended first",
                                    simulation_.test().motes[node].chip().vectors[schedule[i].vector].name,
                                    schedule[i].time));

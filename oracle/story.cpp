@@ -89,6 +89,14 @@ class Narrator {
     strike != nullptr ? tellStrike(*strike, name) : add(entry.time, name + " was still to be served");
   }
 
+  void tellEventsStillHeld(const Mote& mote) {
+    for (const ScheduleEntry& entry : setup_.schedule) {
+      if (!mote.isHeldFor(entry)) continue;
+      add(record_.naturalTimeOf(entry),
+          fmt::format("{} was due, but was held back from then on", nameOf(entry.vector)));
+    }
+  }
+
   // A disturbance often does its harm through a later interrupt that it has put out of step.
   void tellLastStrikes(Cycle since) {
     std::vector<const FlowRecord::Strike*> strikes;
@@ -306,6 +314,7 @@ Story investigate(const TestCase& test, const Failure& failure, Engine engine,
     narrator.tellInputs(simulation.mote(node).board().state().mcu.analog.sampled());
     narrator.tellStorms(applied[node], test.clock);
     tellSchedule(narrator, applied[node]);
+    narrator.tellEventsStillHeld(simulation.mote(node));
     return narrator;
   };
   for (std::size_t node = 0; node < test.motes.size(); ++node) {

@@ -81,6 +81,11 @@ class Mote final : private Environment {
   void attach(MoteHooks& hooks) { cpu().probes().hooks = hooks_ = &hooks; }
   // Its changes go to the hooks, whether or not they become signals.
   void hookRegister(u16 address);
+  // An event waits for this entry, whose time is yet to come.
+  bool isHeldFor(const ScheduleEntry& entry) const {
+    const Progress::Claim& claim = progress_.claims[entry.vector];
+    return claim.held && claim.time == entry.time && entry.time > cpuState().now && !entry.forced;
+  }
   // From the next start or resumption on.
   void watch(const std::vector<u16>& registers) { watched_ = registers; }
   void setAlarm(Cycle time);

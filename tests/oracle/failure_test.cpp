@@ -31,6 +31,21 @@ std::string told(const TestCase& test) {
 
 }  // namespace
 
+TEST_CASE("the story has an event that is still held back when the firmware fails") {
+  // Timer1 matches after 10,000 cycles, and the check comes after 12,000.
+  const SharedImage image = loadImage(compileC(R"(volatile uint8_t ticked;
+    ISR(TIMER1_COMPA_vect) { ticked = 1; }
+    int main(void) {
+      OCR1A = 9999; TCCR1B = _BV(WGM12) | _BV(CS10); TIMSK = _BV(OCIE1A); sei();
+      __builtin_avr_delay_cycles(12000);
+      if (!ticked) __builtin_abort();
+      for (;;);
+    })"));
+  TestCase test = caseOf({image}, "time 20000\ninterrupt TIMER1_COMPA 15000");
+  test.level = Level::Shifted;
+  CHECK_THAT(told(test), Contains("TIMER1_COMPA was due, but was held back"));
+}
+
 TEST_CASE("each kind of failure is recognised and placed, alike on both engines") {
   const auto [source, kind, summary] = GENERATE(table<std::string, std::string, std::string>({
       {"int main(void) { PORTA = 1; asm(\".word 0x9419\"); }", "illegal-instruction",
