@@ -101,6 +101,7 @@ void WatchedTrial::runUntil(Cycle limit, const EventSink& sink) {
     beginWatch();
   }
   trial_.runUntil(limit, sink);
+  if (accesses_ != nullptr) listenedSteps_ += accesses_->takeSteps();
   if (trial_.finished()) judgeWatch();
 }
 

@@ -25,6 +25,8 @@ class WatchedTrial {
   void stopListening();
   // Ends the watch, and fills races(). The end of the run does it too.
   void judgeWatch();
+  // That listeners have heard of, in all runs.
+  u64 listenedSteps() const { return listenedSteps_; }
   u64 takeReplayedSteps() { return std::exchange(replayedSteps_, 0); }
   const std::vector<Race>& races() const { return races_; }
 
@@ -80,6 +82,7 @@ class WatchedTrial {
   Watch watch_;
   AccessWatcher* accesses_ = nullptr;  // while it is attached
   RaceOracle* oracle_ = nullptr;       // likewise
+  u64 listenedSteps_ = 0;
   u64 replayedSteps_ = 0;
   std::vector<Race> races_;
   Level levelNeeded_ = Level::Physical;

@@ -49,6 +49,7 @@ struct Batch {
   std::vector<Bytes> phrases{};
   u64 length = 1;                 // in usual batches
   std::size_t failures = kNever;  // at most
+  bool surveysFar = false;        // as a sweep does
 };
 
 // For each symptom met so far, the weakest level at which it was met.

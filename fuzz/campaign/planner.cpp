@@ -44,6 +44,12 @@ Batch Planner::next() {
       candidates_[candidates_[0].empty() || (!candidates_[1].empty() && random_.oneIn(kOddsOfFlowBeforeEdge))];
   if (turn != Evolve && !sweeps_.empty() && (turn == Sweep || candidates.empty()))
     return take(Batch::Kind::Sweep, sweeps_);
+  // A message that makes a handler do something new is best tried on the given case, where no other is in its way.
+  if (turn == Sweep && !nodesWithNewRaisers_.empty()) {
+    const u16 node = nodesWithNewRaisers_.extract(nodesWithNewRaisers_.begin()).value();
+    return {
+        .kind = Batch::Kind::Revisit, .candidate = {atLevel(options_.given, options_.level), node}, .surveysFar = true};
+  }
   if (turn != Evolve && !candidates.empty()) return take(Batch::Kind::Follow, candidates);
   if (std::optional<Batch> talk = turn == Evolve ? corpus_.dialogues().plan(random_) : std::nullopt) return *talk;
   Batch batch{turn == Sweep ? Batch::Kind::Revisit : Batch::Kind::Evolve, corpus_.pick(random_)};
@@ -95,6 +101,9 @@ void Planner::noteNovel(Candidate candidate, Coverage::Novelty novelty) {
 void Planner::noteDone(const Batch& batch, const BatchResult& result) {
   const Candidate& candidate = batch.candidate;
   corpus_.noteEventful(result.eventful);
+  for (const auto& [key, raiser] : result.cues.raisers) {
+    if (raisers_.insert(key).second) nodesWithNewRaisers_.insert(key.first);
+  }
   if (batch.kind == Batch::Kind::Follow && (result.leftUnstruck || (result.leftUntried && candidate.salt == 0)))
     candidates_[0].push_back(candidate);
   if (batch.kind == Batch::Kind::Scout && result.leftUnstruck) {

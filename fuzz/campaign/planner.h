@@ -37,6 +37,8 @@ class Planner {
   std::deque<Candidate> unscouted_;                  // they have come to new code
   std::set<u16> noisyNodes_;                         // those whose sensors have had a candidate
   std::array<std::deque<Candidate>, 2> candidates_;  // after a new edge, and after a new flow between contexts
+  std::set<std::pair<u16, u64>> raisers_;            // as in Cues
+  std::set<u16> nodesWithNewRaisers_;
   std::size_t seedsRun_ = 0;
   u64 rounds_ = 0;
   u64 batches_ = 0;

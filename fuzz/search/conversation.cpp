@@ -56,6 +56,7 @@ class Conversation {
     const auto hasRoomAt = [&](Cycle time) {
       return parent.index < kMostMessagesOfLine && time + bytes.size() * talker_.frame() < parent.test.duration;
     };
+    if (edits > 0 && reaction->decisions.empty()) tryLonger(parent);
     // What the firmware looks for next shows in its answer to any message.
     if (goesOn() && hasRoomAt(reaction->readyAt)) attempt(parent.followedBy({reaction->readyAt, bytes}), true);
     for (; edits > 0 && goesOn(); --edits) {
@@ -66,6 +67,16 @@ class Conversation {
                   : parent.saying(editor_.edited(bytes), talker_.frame()),
               false);
     }
+  }
+
+  // Firmware may look at nothing until enough has come. If it never does, this is tried ever more seldom.
+  void tryLonger(const Dialogue& parent) {
+    const u64 key = keyOf(parent, mix(parent.port));
+    if (!random_.oneIn(1 + runner_.tries(key) / kTriesOfLongerMessage)) return;
+    runner_.noteTry(key);
+    Bytes bytes = parent.message().bytes;
+    for (u64 left = random_.logBetween(1, kMostBytesAwaited); left > 0; --left) bytes.push_back(low(random_.next()));
+    found_.push_back(parent.saying(std::move(bytes), talker_.frame()));
   }
 
   void studyChecksums(const Dialogue& parent, const Talker::Reaction& reaction) {

@@ -28,8 +28,10 @@ void keepShortest(std::map<Key, Cue>& cues, const Key& key, const Cue& cue) {
 std::optional<Cues::Message> messageBefore(Cycle time, TestCase& test, const TestCase& given, u16 node) {
   const auto [message, port] = lastMadeUpMessage(test, given, node, time);
   if (message == nullptr || time - message->time >= kLongestLead) return std::nullopt;
+  // Two that are on the air at once spoil each other.
+  const Cycle byteCycles = port ? 0 : Medium::kLatency;
   const auto mayBeCause = [&](const Transmission& each) {
-    return each.time < time && time - each.time < kShortestQuiet;
+    return each.time < time && time - each.time < std::max(kShortestQuiet, each.bytes.size() * byteCycles);
   };
   if (std::ranges::count_if(port ? test.motes[node].uart[*port] : test.radio, mayBeCause) > 1) return std::nullopt;
   return Cues::Message{low(port.value_or(Cues::Message::kRadio)), message->bytes, time - message->time};
@@ -54,9 +56,14 @@ void Cues::learn(const Observations& observations, TestCase& test, const TestCas
           bytes[{accountedNode, way.vector, address}].insert(*byte);
       }
     }
-    const InterruptEvent& first = observations.events[way.events.front()];
-    if (std::ranges::none_of(test.radio, [&](const Transmission& each) { return arrives(each, first); })) continue;
-    if (const std::optional<Message> message = messageBefore(first.due, test, given, node))
+    // The start-up may have led the handler the same way.
+    const std::span early = std::span(way.events).first(std::min<std::size_t>(way.events.size(), kEarlyInstances));
+    const auto first = std::ranges::find_if(early, [&](u32 index) {
+      return std::ranges::any_of(test.radio,
+                                 [&](const auto& each) { return arrives(each, observations.events[index]); });
+    });
+    if (first == early.end()) continue;
+    if (const std::optional<Message> message = messageBefore(observations.events[*first].due, test, given, node))
       keepShortest(raisers, {accountedNode, key}, {*message, {.vector = way.vector, .footprint = way.footprint}});
   }
   std::set<Place> met;

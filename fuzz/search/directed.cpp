@@ -32,7 +32,7 @@ class DirectedSearch {
   using Pass = Striker::Pass;
 
   u64 stepsOfSurvey() {
-    if (batch_.kind == Batch::Kind::Sweep) return kStepsOfSweep;
+    if (batch_.kind == Batch::Kind::Sweep || batch_.surveysFar) return kStepsOfSweep;
     if (batch_.kind == Batch::Kind::Revisit) return runner_.random().logBetween(kStepsOfCandidate / 4, kStepsOfRevisit);
     return batch_.candidate.addsNoise ? kStepsOfRevisit : kStepsOfCandidate;
   }

@@ -16,6 +16,19 @@ std::optional<Meeting> firstAmong(const std::vector<u32>& indices, u64 choices, 
   return std::nullopt;
 }
 
+// Of many events, only the last before each window is worth a look, or a rare window would be overlooked.
+std::vector<u32> eventsBefore(const Observations& observations, const WindowGroup& windows,
+                              const std::vector<u32>& events) {
+  if (events.size() <= kMostInstances || windows.size() >= events.size()) return events;
+  std::vector<u32> last;
+  for (const u32 window : windows) {
+    const auto next = std::ranges::lower_bound(events, observations.windows[window].time, {},
+                                               [&](u32 each) { return observations.events[each].due; });
+    if (next != events.begin() && (last.empty() || last.back() != *std::prev(next))) last.push_back(*std::prev(next));
+  }
+  return last;
+}
+
 // A window beyond the event's reach: the events before it wait too, and each puts off all that follow.
 std::optional<Meeting> driftTowards(const Observations& observations, u32 index, const Observations::Window& window) {
   Meeting meeting{observations.events[index], window.time};
@@ -76,9 +89,10 @@ bool mustMeetInTheEnd(const Observations& observations, const WindowGroup& windo
 Meetings findMeetings(const Observations& observations, const WindowGroup& windows, const Observations::Way& way,
                       bool mayHold, bool mayDrift, u64 choices, Random& random) {
   const auto timeOf = [&](u32 window) { return observations.windows[window].time; };
+  const std::vector<u32> before = eventsBefore(observations, windows, way.events);
   // The event waits for a window that comes after it. One that the event itself brings about would wait too.
   const auto eventWaits = [&](bool mayBeItsOwn) {
-    return firstAmong(way.events, choices, random, [&](u32 index) -> std::optional<Meeting> {
+    return firstAmong(before, choices, random, [&](u32 index) -> std::optional<Meeting> {
       const InterruptEvent& event = observations.events[index];
       if (!event.canWait(mayHold)) return std::nullopt;
       auto next = std::ranges::upper_bound(windows, event.due, {}, timeOf);
@@ -106,7 +120,7 @@ Meetings findMeetings(const Observations& observations, const WindowGroup& windo
     return next != windows.end() ? driftTowards(observations, index, observations.windows[*next]) : std::nullopt;
   };
   const std::optional<Meeting> byDrift =
-      mayHold && mayDrift ? firstAmong(way.events, choices, random, sourceDrifts) : std::nullopt;
+      mayHold && mayDrift ? firstAmong(before, choices, random, sourceDrifts) : std::nullopt;
   std::vector<Meeting> meetings;
   for (const std::optional<Meeting>& meeting : {byEvent, byDrift}) {
     if (meeting) meetings.push_back(*meeting);

@@ -20,7 +20,8 @@ class Provocation {
     const auto lacksValues = [&](const Observations::Window& window) {
       const Gap& gap = window.gap;
       return (window.enabled & only(way.vector)) != 0 && gap.fitOfParts(way.footprint) == Gap::Fit::WithOtherValues &&
-             (way.footprint.at(gap.address) & Footprint::Changes) != 0 && takesUp(gap, gap.nextPartPc, way.vector);
+             (way.footprint.at(gap.address) & Footprint::Changes) != 0 &&
+             takesUp(gap, gap.nextPartPc, way, Means::ManyEvents);
     };
     const auto window = std::ranges::find_if(observations_.windows, lacksValues);
     if (window == observations_.windows.end()) return std::nullopt;
@@ -39,7 +40,8 @@ class Provocation {
   // The message is timed for its window to open just after the event, which can then wait for it.
   std::optional<Candidate> byOpener(const Cues::Opener& opener, const Observations::Way& way) {
     const InterruptEvent& event = observations_.events[runner_.random().pick(way.events)];
-    if (event.means != InterruptEvent::Means::Hold || event.due < opener.message.lead || !takesUp(opener.gap, way))
+    if (event.means != InterruptEvent::Means::Hold || event.due < opener.message.lead ||
+        !takesUp(opener.gap, way, Means::Opener))
       return std::nullopt;
     const Cycle time = event.due + runner_.random().logBetween(1, event.period / 2 + 1);
     Candidate changed = withMessage(opener.message, time, causesOf(observations_, indexOf(event)));
@@ -56,7 +58,7 @@ class Provocation {
       return cause.latest() > cause.firedAt + 2 * Medium::kLatency;
     };
     if (window.time < raiser.message.lead || window.context == raiser.way.vector ||
-        std::ranges::none_of(causes, canWait) || !takesUp(window.gap, raiser.way))
+        std::ranges::none_of(causes, canWait) || !takesUp(window.gap, raiser.way, Means::Raiser))
       return std::nullopt;
     Candidate changed = withMessage(raiser.message, window.time, causes);
     changed.until = window.time + 2 * kAroundWindow + 2 * Medium::kLatency;
@@ -64,6 +66,8 @@ class Provocation {
   }
 
  private:
+  enum class Means : u8 { ManyEvents, Opener, Raiser };
+
   u32 indexOf(const InterruptEvent& event) const { return static_cast<u32>(&event - observations_.events.data()); }
 
   // A radio hands over its bytes at a pace of its own, so there the lead varies by one of them.
@@ -78,18 +82,19 @@ class Provocation {
     return changed;
   }
 
-  bool takesUp(const Gap& gap, const Observations::Way& way) {
+  bool takesUp(const Gap& gap, const Observations::Way& way, Means means) {
     const bool tears = gap.fitOfParts(way.footprint) == Gap::Fit::Exact;
     return (tears || gap.fitOfSequel(way.footprint) == Gap::Fit::Exact) &&
-           takesUp(gap, tears ? gap.nextPartPc : gap.sequelPc, way.vector);
+           takesUp(gap, tears ? gap.nextPartPc : gap.sequelPc, way, means);
   }
 
-  // Notes the try, unless there is no need for it.
-  bool takesUp(const Gap& gap, CodeAddress to, Vector vector) {
+  // Notes the try, unless there is no need for it. A means that has failed must not use up the tries of a better one.
+  bool takesUp(const Gap& gap, CodeAddress to, const Observations::Way& way, Means means) {
     const u16 node = runner_.accountedNode(candidate_.node);
     const u16 variable = accountedAddressOf(runner_.trial().layoutOf(candidate_.node), gap.address);
-    const u64 key = mix(node, variable, gap.pc, to, vector);
-    if (runner_.hasStruck({node, variable, gap.pc, to, vector}) || runner_.tries(key) >= kTriesOfProvocation ||
+    const u64 key =
+        mix(node, variable, gap.pc, to, way.vector, means, way.footprint.at(gap.address) & Footprint::Changes);
+    if (runner_.hasStruck({node, variable, gap.pc, to, way.vector}) || runner_.tries(key) >= kTriesOfProvocation ||
         !taken_.insert(key).second)
       return false;
     runner_.noteTry(key);

@@ -246,14 +246,14 @@ u64 Runner::instructions() {
 
 void Runner::runUntil(Cycle limit, const EventSink& sink) {
   limit = std::min(limit, lastCycle());
-  const u64 before = instructions();
+  const auto workSoFar = [&] { return instructions() + kWorkPerWatchedStep * trial_.listenedSteps(); };
+  const u64 before = workSoFar();
   if (simulation().now() < limit && !trial_.trial().finished()) {
     trial_.runUntil(limit, sink);
     // Its clock stands still from here on, so a golden run must not be left halfway.
     if (simulation().finished() && !trial_.trial().finished()) trial_.runUntil(kNever, sink);
   }
-  work_ += (instructions() - before) *
-           (simulation().mote(watch_.node).cpu().probes().steps.empty() ? 1 : kWorkPerWatchedStep);
+  work_ += workSoFar() - before;
 }
 
 void Runner::watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots) {

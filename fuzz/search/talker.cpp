@@ -97,12 +97,14 @@ Talker::Reaction Talker::play(const Dialogue& dialogue, bool isTraced, Aim aim) 
   runner_.runUntil(dialogue.watchedFrom());
   lastOutputAt_ = 0;
   const CpuState& cpu = runner_.simulation().mote(dialogue.node).cpuState();
-  const auto runFor = [&](u64 steps, Cycle limit) {
-    for (const u64 last = cpu.instructions + steps; !runner_.isOver() && now() < limit && cpu.instructions < last;)
+  // Firmware that only waits costs the tracer few steps.
+  const auto steps = [&] { return isTraced ? runner_.trial().listenedSteps() : cpu.instructions; };
+  const auto runFor = [&](u64 most, Cycle limit) {
+    for (const u64 last = steps() + most; !runner_.isOver() && now() < limit && steps() < last;)
       runUntil(dialogue, std::min(limit, now() + kStepsUntilLookedAt / 4));
   };
   const Cycle sentAt = dialogue.message().time + frame_ * dialogue.message().bytes.size();
-  runFor(kMostStepsOfMessage, sentAt + (aim == Aim::Parent ? kSilentFrames * frame_ : patience_));
+  runFor(kMostStepsOfMessage + patience_, sentAt + (aim == Aim::Parent ? kSilentFrames * frame_ : patience_));
   if (aim == Aim::Parent)
     runFor(runner_.random().oneIn(kOddsOfPatientParent) ? kMostStepsUntilLookedAt : kStepsUntilLookedAt,
            sentAt + kLongestPatience);

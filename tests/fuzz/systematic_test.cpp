@@ -47,6 +47,37 @@ TEST_CASE("a source that is enabled only for a moment is struck in that moment")
   CHECK(kindsOf(search(options)) == "lost-update");
 }
 
+TEST_CASE("a window that opens once, after hundreds of ticks, is struck") {
+  TestCase test = programCase(R"(static volatile uint8_t isOn, isReady;
+    ISR(TIMER0_OVF_vect) { if (isOn && !isReady) abort(); }
+    int main(void) {
+      TCCR0 = 2; TIMSK = 1 << TOIE0; sei();
+      for (uint8_t i = 0; i < 3; ++i) _delay_loop_2(50123);
+      isOn = 1; isReady = 1;
+      for (;;);
+    })");
+  test.duration = 700'000;
+  CHECK(kindsOf(search(optionsFor(test, 30))) == "abort");
+}
+
+TEST_CASE(
+    "a command is made up for firmware that looks at its input only after a long wait, and once enough has come") {
+  TestCase test = programCase(R"(static volatile uint8_t line[8], length, ticks;
+    ISR(USART0_RX_vect) { uint8_t byte = UDR0; if (length < 8) line[length++] = byte; }
+    ISR(TIMER0_OVF_vect) { ++ticks; }
+    int main(void) {
+      UBRR0L = 7; UCSR0B = 1 << RXEN0 | 1 << RXCIE0; TCCR0 = 4; TIMSK = 1 << TOIE0; sei();
+      for (;; length = 0) {
+        for (ticks = 0; ticks < 100;);
+        if (length >= 3 && line[0] == '#' && line[1] == 'g' && line[2] == 'o') abort();
+      }
+    })");
+  test.duration = 8'000'000;
+  CampaignOptions options = optionsFor(test, 3000);
+  options.failures = 1;
+  CHECK(kindsOf(search(options)) == "abort");
+}
+
 TEST_CASE("a handler with phases is struck in the one that conflicts") {
   const std::string source = R"(
     volatile uint16_t width = 3000;
@@ -185,7 +216,8 @@ TEST_CASE("a timer's work is brought to the one byte of a radio message that con
   };
   const std::string traffic = GENERATE("radio 100ms ffff 08 7d 01 00", "");
   INFO(traffic);
-  checkFound(withGuard("", traffic), "lost-update", 2000);
+  // A message has to be made up by chance first, if none is given.
+  checkFound(withGuard("", traffic), "lost-update", traffic.empty() ? 4000 : 2000);
   checkClean(withGuard("cli()", traffic));
 }
 

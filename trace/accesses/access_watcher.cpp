@@ -20,6 +20,7 @@ AccessWatcher::AccessWatcher(Mote& mote, SharedImage image, const VariableLayout
 
 void AccessWatcher::attach(AccessListener& listener) {
   listener_ = &listener;
+  steps_ = 0;
   waits = listener.wantsEveryRound ? Waits::AreRun : Waits::Restart;
   forgetAll();
   mote_.cpu().probes().steps.push_back(this);
@@ -76,6 +77,7 @@ void AccessWatcher::executed(const CpuState& cpu, Cycle start) {
   const Instruction& instruction = state_.program.at(cpu.lastPc);
   Invocation& invocation = state_.invocations.back();
   ++state_.ticks;
+  ++steps_;
   step_.instruction = &instruction;
   step_.moment = {start, invocation.cycles, cpu.lastPc};
   invocation.cycles += cpu.now - start;

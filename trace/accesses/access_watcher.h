@@ -4,6 +4,8 @@
 // It starts from nothing, so it can begin at any point of a run, and no snapshot has to hold its state.
 #pragma once
 
+#include <utility>
+
 #include "sched/mote.h"
 #include "trace/accesses/watch_state.h"
 #include "trace/accesses/wide_values.h"
@@ -41,6 +43,8 @@ class AccessWatcher final : private StepObserver, private CallListener {
   void attach(AccessListener& listener);
   void detach();
 
+  // Those that it has followed since the last call. Counted rounds are not among them.
+  u64 takeSteps() { return std::exchange(steps_, 0); }
   const WatchState& state() const { return state_; }
   // The one in hand. Of an interrupt's entry, only the moment counts.
   const WatchedStep& step() const { return step_; }
@@ -73,6 +77,7 @@ class AccessWatcher final : private StepObserver, private CallListener {
   ValueFinder values_;
   AccessListener* listener_ = nullptr;
   WatchedStep step_;
+  u64 steps_ = 0;
 };
 
 }  // namespace micafuzz
