@@ -49,20 +49,11 @@ TEST_CASE("a run says which level its schedule needed, and which entries had no 
                                  Contains("ADC 5 had no effect") && Contains("the run ended first"));
 }
 
-TEST_CASE("an event that is still held back when the firmware fails has had an effect") {
-  // Timer1 matches after 10,000 cycles, and the check comes after 12,000.
-  const std::string program = compileC(R"(volatile uint8_t ticked;
-    ISR(TIMER1_COMPA_vect) { ticked = 1; }
-    int main(void) {
-      OCR1A = 9999; TCCR1B = _BV(WGM12) | _BV(CS10); TIMSK = _BV(OCIE1A); sei();
-      __builtin_avr_delay_cycles(12000);
-      if (!ticked) __builtin_abort();
-      for (;;);
-    })");
+TEST_CASE("an event that is still held back when the run ends has had an effect") {
+  // The tick is due after 250 ms.
   const Outcome outcome =
-      command({"run", program, "--time", "1s", "--schedule", scratchFile("s", "TIMER1_COMPA 15000\n")});
-  CHECK(outcome.status == 1);
-  CHECK_THAT(outcome.output, Contains("1 of 1 entries took effect"));
+      command({"run", elf("blink"), "--time", "258ms", "--schedule", scratchFile("s", "TIMER0_COMP 260ms\n")});
+  CHECK_THAT(outcome.output, Contains("needed level shifted; 1 of 1 entries took effect"));
 }
 
 TEST_CASE("a failure gives status 1 and leaves raw bytes and JSON lines clean") {

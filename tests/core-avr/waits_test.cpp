@@ -112,6 +112,19 @@ struct Contender {
   Machine machine;
 };
 
+void compareAtRandomPauses(Contender& reference, Contender& fast, u32 seed) {
+  std::mt19937 random(seed);
+  for (Cycle pause = 0; pause < 60'000;) {
+    const Cycle interrupt = pause + 1 + random() % 12'000;
+    pause += 1 + random() % 12'000;
+    for (Contender* each : {&reference, &fast}) {
+      each->machine.requestAt(interrupt, INT0_vect);
+      each->machine.cpu.runUntil(pause);
+    }
+    if (reference != fast) FAIL("seed " << seed << ", at " << pause);
+  }
+}
+
 std::vector<LoggedStep> logUntil(Machine& machine, Cycle end, std::size_t room) {
   std::vector<LoggedStep> steps;
   std::vector<LoggedStep> buffer(room + 1);
@@ -133,17 +146,7 @@ TEST_CASE("random waiting loops agree between the engines at each pause, and man
   for (u32 seed = 0; seed < programs; ++seed) {
     Contender reference(seed, Engine::Reference);
     Contender fast(seed, Engine::Fast);
-    std::mt19937 random(seed);
-    for (Cycle pause = 0; pause < 60'000;) {
-      const Cycle interrupt = pause + 1 + random() % 12'000;
-      pause += 1 + random() % 12'000;
-      for (Contender* each : {&reference, &fast}) {
-        each->machine.requestAt(interrupt, INT0_vect);
-        each->machine.cpu.runUntil(pause);
-      }
-      if (reference != fast) FAIL("seed " << seed << ", at " << pause);
-    }
-
+    compareAtRandomPauses(reference, fast, seed);
     REQUIRE(reference.machine.state.stopReason == StopReason::None);
     counted += 2 * fast.machine.computedReads < reference.machine.computedReads;
   }
@@ -202,16 +205,7 @@ TEST_CASE("random waiting loops agree between the engines under an observer, who
     const bool seesAll = seed % 10 == 0;
     watch.waits = seesAll ? Waits::AreRun : Waits::Restart;
     fast.machine.cpu.probes().steps.push_back(&watch);
-    std::mt19937 random(seed);
-    for (Cycle pause = 0; pause < 60'000;) {
-      const Cycle interrupt = pause + 1 + random() % 12'000;
-      pause += 1 + random() % 12'000;
-      for (Contender* each : {&reference, &fast}) {
-        each->machine.requestAt(interrupt, INT0_vect);
-        each->machine.cpu.runUntil(pause);
-      }
-      if (reference != fast) FAIL("at " << pause);
-    }
+    compareAtRandomPauses(reference, fast, seed);
     REQUIRE(watch.seen + watch.unseen == reference.machine.state.now);
     REQUIRE((!seesAll || watch.unseen == 0));
     counted += watch.unseen > watch.seen;
