@@ -55,6 +55,10 @@ Trial::Snapshot Trial::snapshot() const {
   return {subject_.snapshot(), goldenRun_ ? std::optional(goldenRun_->snapshot()) : std::nullopt, oracle_};
 }
 
+void Trial::watch(std::vector<u16> registers) {
+  subject_.watch(alsoWatching({.cpu = {}, .watched = std::move(registers)}, golden_.registers).watched);
+}
+
 bool Trial::finished() const { return subject_.finished() && (!goldenRun_ || goldenRun_->finished()); }
 
 void Trial::advance(Simulation& simulation, Comparison::Side side, Cycle limit, const EventSink& sink) {

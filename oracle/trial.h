@@ -28,6 +28,8 @@ class Trial {
   void start(const TestCase& test) { start(test, test); }
   void resume(const TestCase& test, const Snapshot& snapshot);
   Snapshot snapshot() const;
+  // As in Simulation. Those that are compared with a golden firmware stay watched.
+  void watch(std::vector<u16> registers);
 
   // `sink` gets the events of the firmware under test. Give it on every call of a run, or on none.
   void runUntil(Cycle limit, const EventSink& sink = {});

@@ -37,13 +37,10 @@ WatchedTrial::WatchedTrial(const TestCase& given, const Golden& golden, Engine e
     : given_(given),
       engine_(engine),
       scheduler_(std::move(scheduler)),
-      comparedRegisters_(golden.registers),
       trial_(given, golden, showingLife(given, engine)) {}
 
 void WatchedTrial::showLife(bool shows) {
-  std::vector<u16> registers = shows ? showingLife(given_, engine_).watched : std::vector<u16>{};
-  registers.insert(registers.end(), comparedRegisters_.begin(), comparedRegisters_.end());
-  trial_.subject().watch(registers);
+  trial_.watch(shows ? showingLife(given_, engine_).watched : std::vector<u16>{});
 }
 
 HangOracle& WatchedTrial::hangs() {

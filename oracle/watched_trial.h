@@ -73,7 +73,6 @@ class WatchedTrial {
   const TestCase& given_;
   Engine engine_;
   SchedulerNames scheduler_;
-  std::vector<u16> comparedRegisters_;
   Trial trial_;
   std::map<SharedImage, VariableLayout> layouts_;
   std::unique_ptr<Simulation> spare_;

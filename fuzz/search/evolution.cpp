@@ -84,12 +84,14 @@ void evolve(Runner& runner, const Batch& batch) {
         random.logBetween(kShortestTail, hasLongTail ? batch.candidate.test.duration + kShortestTail : 2 * span);
     if (!hasLongTail) runner.mayRejoinFrom(mutant.lastChange);
     runner.watchUntil(mutant.lastChange + random.logBetween(kAfterChange / 64, kAfterChange), steps);
-    if (!mutant.test.isTest()) {
+    if (mutant.test.isTest()) {
+      runner.runUntil(kNever);
+    } else {
       if (random.oneIn(kOddsOfWatchedTail)) runner.runOn(mutant.lastChange + tail, kWorkOfWatchedTail);
       runner.runThroughWindow(mutant.lastChange);
       runner.endWatch();
+      runner.runOn(mutant.lastChange + tail);
     }
-    mutant.test.isTest() ? runner.runUntil(kNever) : runner.runOn(mutant.lastChange + tail);
     std::vector<ComparedValue> met = runner.comparisons().take();
     const Candidate asCandidate{{}, mutant.node, from, mutant.lastChange + kAfterChange};
     const bool gotFurther = runner.judge(asCandidate, random.oneIn(kOddsOfLookForHang)) >= Coverage::Novelty::Edge;

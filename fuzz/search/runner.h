@@ -46,7 +46,6 @@ class Runner final : private LogReader {
   void start(const TestCase& test, Watch watch, Look look);
   // From then on the run ends once it has rejoined its parent's. All its changes must have been made by then.
   void mayRejoinFrom(Cycle time);
-  bool hasRejoined() const { return hasRejoined_; }
   void runUntil(Cycle limit, const EventSink& sink = {});
   // Runs until then, for so many instructions, or until the survey is full. The listener then leaves.
   void watchUntil(Cycle until, u64 mostSteps, bool takesSnapshots = false);
